@@ -1,0 +1,1 @@
+"""Decode, parse, locate and edit YAML and JSON text."""

@@ -1,0 +1,1 @@
+"""The loops that join sources, rules and repairs."""

@@ -1,0 +1,1 @@
+"""Talk to an API server as oc would."""

@@ -1,0 +1,1 @@
+"""Carry out repairs on a cluster or in manifests."""

@@ -1,0 +1,1 @@
+"""Fill a Snapshot from a cluster or from files."""
