@@ -1,0 +1,74 @@
+"""Read fields of parsed documents, in which any field may be missing or of the wrong type."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Path = tuple[str | int, ...]
+Document = dict[str, Any]
+# Field names to keep, nested; an empty selection keeps the whole value.
+FieldSelection = dict[str, "FieldSelection"]
+
+
+def value_at(value: Any, *path: str | int, default: Any = None) -> Any:
+    for step in path:
+        if isinstance(value, dict):
+            if step not in value:
+                return default
+        elif not (isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value)):
+            return default
+        value = value[step]
+    return value
+
+
+def text_at(value: Any, *path: str | int) -> str:
+    found = value_at(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def number_at(value: Any, *path: str | int) -> int:
+    found = value_at(value, *path)
+    return found if type(found) is int else 0
+
+
+def mapping_at(value: Any, *path: str | int) -> Document:
+    found = value_at(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def list_at(value: Any, *path: str | int) -> list[Any]:
+    found = value_at(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def to_pointer(path: Path) -> str:
+    """The path as an RFC 6901 JSON Pointer."""
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+
+
+def from_pointer(pointer: str) -> Path:
+    """The reverse of `to_pointer`, for paths in which only list positions are numbers."""
+    steps = (step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:])
+    return tuple(int(step) if step.isascii() and step.isdigit() else step for step in steps)
+
+
+def field_selection(dotted_paths: Iterable[str]) -> FieldSelection:
+    """Join paths such as `spec.template.metadata`; a shorter path covers the longer ones below it."""
+    selection: FieldSelection = {}
+    for path in sorted(dotted_paths, key=len, reverse=True):
+        *parents, last = path.split(".")
+        node = selection
+        for parent in parents:
+            node = node.setdefault(parent, {})
+        node[last] = {}
+    return selection
+
+
+def trimmed(value: Any, selection: Mapping[str, Any]) -> Any:
+    """A copy that has only the selected fields and only JSON types. Lists keep their positions."""
+    if isinstance(value, dict):
+        if selection:
+            return {key: trimmed(value[key], below) for key, below in selection.items() if key in value}
+        return {str(key): trimmed(item, selection) for key, item in value.items()}
+    if isinstance(value, list):
+        return [trimmed(item, selection) for item in value]
+    return value if value is None or isinstance(value, str | int | float) else str(value)

@@ -1,0 +1,74 @@
+"""Names for types and objects, and the kinds that more than one module refers to."""
+
+from typing import NamedTuple
+
+
+class GroupKind(NamedTuple):
+    group: str
+    kind: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}.{self.group}" if self.group else self.kind
+
+
+class Key(NamedTuple):
+    """Where an object lives. The namespace is None at cluster scope."""
+
+    kind: GroupKind
+    namespace: str | None
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind.kind} {self.namespace + '/' if self.namespace else ''}{self.name}"
+
+
+def split_api_version(api_version: str) -> tuple[str, str]:
+    group, _, version = api_version.rpartition("/")
+    return group, version
+
+
+def join_api_version(group: str, version: str) -> str:
+    return f"{group}/{version}" if group else version
+
+
+CONFIG_MAP = GroupKind("", "ConfigMap")
+EVENT = GroupKind("", "Event")
+NAMESPACE = GroupKind("", "Namespace")
+NODE = GroupKind("", "Node")
+POD = GroupKind("", "Pod")
+SECRET = GroupKind("", "Secret")
+CRD = GroupKind("apiextensions.k8s.io", "CustomResourceDefinition")
+DAEMON_SET = GroupKind("apps", "DaemonSet")
+DEPLOYMENT = GroupKind("apps", "Deployment")
+REPLICA_SET = GroupKind("apps", "ReplicaSet")
+STATEFUL_SET = GroupKind("apps", "StatefulSet")
+CRON_JOB = GroupKind("batch", "CronJob")
+JOB = GroupKind("batch", "Job")
+CLUSTER_OPERATOR = GroupKind("config.openshift.io", "ClusterOperator")
+CLUSTER_VERSION = GroupKind("config.openshift.io", "ClusterVersion")
+INFRASTRUCTURE = GroupKind("config.openshift.io", "Infrastructure")
+CSV = GroupKind("operators.coreos.com", "ClusterServiceVersion")
+
+CLUSTER_VERSION_KEY = Key(CLUSTER_VERSION, None, "version")
+INFRASTRUCTURE_KEY = Key(INFRASTRUCTURE, None, "cluster")
+KUBE_SYSTEM_KEY = Key(NAMESPACE, None, "kube-system")
+
+# The names of these objects are credentials, so they are never listed, kept or printed.
+OAUTH_TOKENS = frozenset(
+    GroupKind("oauth.openshift.io", kind)
+    for kind in ("OAuthAccessToken", "OAuthAuthorizeToken", "UserOAuthAccessToken")
+)
+
+# One stored object served under two names: the alias, and the kind that it stands for.
+ALIASES = {
+    GroupKind("project.openshift.io", "Project"): NAMESPACE,
+    GroupKind("events.k8s.io", "Event"): EVENT,
+    **{
+        GroupKind("authorization.openshift.io", kind): GroupKind("rbac.authorization.k8s.io", kind)
+        for kind in ("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
+    },
+    **{GroupKind("extensions", kind.kind): kind for kind in (DAEMON_SET, DEPLOYMENT, REPLICA_SET)},
+    GroupKind("extensions", "Ingress"): GroupKind("networking.k8s.io", "Ingress"),
+    GroupKind("extensions", "NetworkPolicy"): GroupKind("networking.k8s.io", "NetworkPolicy"),
+    GroupKind("extensions", "PodSecurityPolicy"): GroupKind("policy", "PodSecurityPolicy"),
+}

@@ -1,0 +1,64 @@
+"""What a family of rules must have read before it can judge."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from kubectl_ocpcheck.model.fields import Document, FieldSelection, field_selection, text_at
+from kubectl_ocpcheck.model.kinds import ALIASES, GroupKind, Key
+
+# Stands for the metadata of every type that can own or be owned.
+EVERY_KIND = GroupKind("*", "*")
+
+
+class Need(NamedTuple):
+    kind: GroupKind
+    # Dotted paths to keep beside the metadata, ("metadata",) for all annotations. Empty: metadata only.
+    fields: tuple[str, ...] = ()
+    namespace: str | None = None
+    name: str | None = None
+    label_selector: str = ""
+    field_selector: str = ""  # one `field=value` on a top-level field
+    optional: bool = False  # failing to read it does not make the run incomplete
+    on_demand: bool = False  # a cluster is asked only when a rule yields this Need
+
+    @classmethod
+    def of_object(cls, key: Key, *fields: str, optional: bool = False) -> "Need":
+        return cls(key.kind, fields, key.namespace, key.name, optional=optional)
+
+
+class BodyFilter:
+    """Says which fields of an object a set of Needs wants kept."""
+
+    def __init__(self, needs: Iterable[Need]) -> None:
+        self._needs: dict[GroupKind, list[Need]] = {}
+        for need in needs:
+            if need.fields:
+                self._needs.setdefault(need.kind, []).append(need)
+        self._fields = {
+            kind: field_selection(field for need in wanted for field in need.fields)
+            for kind, wanted in self._needs.items()
+        }
+
+    def of_kind(self, kind: GroupKind) -> FieldSelection | None:
+        return self._fields.get(kind)
+
+    def wants(self, key: Key) -> bool:
+        """Whether the object at `key` may be needed with its body."""
+        return any(_names(need, key.namespace, key.name) for need in self._needs.get(key.kind, ()))
+
+    def of_document(self, kind: GroupKind, document: Document) -> FieldSelection | None:
+        """The fields to keep, or None when the metadata is enough."""
+        kind = ALIASES.get(kind, kind)
+        for need in self._needs.get(kind, ()):
+            namespace, name = (
+                text_at(document, "metadata", "namespace"),
+                text_at(document, "metadata", "name"),
+            )
+            field, _, value = need.field_selector.partition("=")
+            if _names(need, namespace, name) and (not field or text_at(document, field) == value):
+                return self._fields[kind]
+        return None
+
+
+def _names(need: Need, namespace: str | None, name: str) -> bool:
+    return need.namespace in (None, namespace) and need.name in (None, name)

@@ -1,0 +1,184 @@
+"""The objects of one source, and what the source is known to hold in full."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Literal, NamedTuple
+
+from kubectl_ocpcheck.model.catalog import Catalog
+from kubectl_ocpcheck.model.kinds import OAUTH_TOKENS, GroupKind, Key
+from kubectl_ocpcheck.model.resource import Resource
+
+SourceType = Literal["cluster", "must-gather", "insights", "files"]
+NOT_COLLECTED = "not-collected"
+FORBIDDEN = "forbidden"
+
+
+class Problem(NamedTuple):
+    """Something that could not be read. It makes the run incomplete."""
+
+    code: str
+    message: str
+    kind: str | None = None
+    namespace: str | None = None
+    source: str = ""
+
+
+class Lookup(NamedTuple):
+    """Found (`resource`), provably absent, or unknown (`unknown` says why)."""
+
+    resource: Resource | None = None
+    unknown: str | None = None
+
+    @property
+    def absent(self) -> bool:
+        return self.resource is None and self.unknown is None
+
+    @property
+    def failed(self) -> bool:
+        """Reading was tried, and did not work."""
+        return self.unknown not in (None, NOT_COLLECTED)
+
+
+class Snapshot:
+    def __init__(self, name: str, type: SourceType, server: str | None = None) -> None:
+        self.name = name
+        self.type = type
+        self.server = server
+        self.kubernetes_version: str | None = None
+        self.catalog = Catalog()
+        self.problems: list[Problem] = []
+        self._objects: dict[GroupKind, dict[str | None, dict[str, Resource]]] = {}
+        # Files can hold several objects of one name: manifests for different profiles, or a recreated pod.
+        self._namesakes: dict[GroupKind, list[Resource]] = {}
+        self._by_uid: dict[str, Resource] = {}
+        self._sharing_uid: dict[str, list[Resource]] = {}
+        self._listed: set[tuple[GroupKind, str | None]] = set()
+        self._unreadable: dict[tuple[GroupKind, str | None], str] = {}
+        self._answers: dict[Key, Lookup] = {}
+
+    @property
+    def live(self) -> bool:
+        return self.type == "cluster"
+
+    def __iter__(self) -> Iterator[Resource]:
+        return chain.from_iterable(map(self.of_kind, self._objects))
+
+    def __len__(self) -> int:
+        named = sum(len(names) for namespaces in self._objects.values() for names in namespaces.values())
+        return named + sum(map(len, self._namesakes.values()))
+
+    def kinds(self) -> list[GroupKind]:
+        return list(self._objects)
+
+    def of_kind(self, kind: GroupKind, namespace: str | None = None) -> Iterator[Resource]:
+        """The objects of a kind, in one namespace or in all."""
+        namespaces = self._objects.get(kind, {})
+        for names in [namespaces.get(namespace, {})] if namespace else namespaces.values():
+            yield from names.values()
+        yield from (other for other in self._namesakes.get(kind, ()) if namespace in (None, other.namespace))
+
+    def with_uid(self, uid: str) -> list[Resource]:
+        first = self._by_uid.get(uid)
+        return [first, *self._sharing_uid.get(uid, ())] if first else []
+
+    def get(self, key: Key) -> Resource | None:
+        return self._objects.get(key.kind, {}).get(key.namespace, {}).get(key.name)
+
+    def lookup(self, key: Key) -> Lookup:
+        if found := self.get(key):
+            return Lookup(found)
+        if key in self._answers:
+            return self._answers[key]
+        return Lookup(unknown=self.gap(key.kind, key.namespace))
+
+    def gap(self, kind: GroupKind, namespace: str | None = None) -> str | None:
+        """Why the kind is not known in full for that namespace (None: everywhere), or None if it is."""
+        scopes = ((kind, namespace), (kind, None))
+        if any(scope in self._listed for scope in scopes) or self.catalog.serves(kind) is False:
+            return None
+        for scope in scopes:
+            if scope in self._unreadable:
+                return self._unreadable[scope]
+        if self.live and self.catalog.serves(kind) is None:
+            return "unavailable"
+        return NOT_COLLECTED
+
+    def add(self, resource: Resource) -> None:
+        """Add an object from a file. Of two copies of a stored object the newer stays."""
+        known = self.get(resource.key)
+        if known is None:
+            self.put([resource])
+            return
+        copy = next((other for other in self.with_uid(resource.uid) if other.key == resource.key), None)
+        if copy and _age(copy) >= _age(resource):
+            return
+        if copy:
+            self._discard(copy)
+        if copy is known or _age(resource) > _age(known):
+            self.put([resource])
+            if copy is known:
+                return
+            resource = known
+        self._namesakes.setdefault(resource.kind, []).append(resource)
+        self._index(resource)
+
+    def put(self, resources: Iterable[Resource]) -> None:
+        """Add objects, each in place of whatever had its name."""
+        for resource in resources:
+            if resource.kind in OAUTH_TOKENS:
+                continue
+            names = self._objects.setdefault(resource.kind, {}).setdefault(resource.namespace, {})
+            if replaced := names.get(resource.name):
+                self._unindex(replaced)
+            names[resource.name] = resource
+            self._index(resource)
+
+    def remove(self, key: Key) -> None:
+        if resource := self.get(key):
+            self._discard(resource)
+
+    def mark_listed(self, kind: GroupKind, namespace: str | None = None) -> None:
+        """Record that every object of the kind in that namespace (None: everywhere) is here."""
+        self._listed.add((kind, namespace))
+
+    def mark_unreadable(self, kind: GroupKind, namespace: str | None, code: str) -> None:
+        self._listed.discard((kind, namespace))
+        self._unreadable[kind, namespace] = code
+
+    def mark_absent(self, key: Key) -> None:
+        self.remove(key)
+        self._answers[key] = Lookup()
+
+    def mark_unknown(self, key: Key, code: str) -> None:
+        """Record a failed read of one object. It outweighs an earlier list that lacked the object."""
+        self._answers[key] = Lookup(unknown=code)
+
+    def forget_answers(self) -> None:
+        """Drop what `mark_absent` and `mark_unknown` recorded, which goes stale in a long run."""
+        self._answers.clear()
+
+    def _discard(self, resource: Resource) -> None:
+        self._unindex(resource)
+        if self.get(resource.key) is not resource:
+            self._namesakes[resource.kind].remove(resource)
+            return
+        namespaces = self._objects[resource.kind]
+        del namespaces[resource.namespace][resource.name]
+        if not namespaces[resource.namespace]:
+            del namespaces[resource.namespace]
+
+    def _index(self, resource: Resource) -> None:
+        if resource.uid and self._by_uid.setdefault(resource.uid, resource) is not resource:
+            self._sharing_uid.setdefault(resource.uid, []).append(resource)
+
+    def _unindex(self, resource: Resource) -> None:
+        others = [other for other in self.with_uid(resource.uid) if other is not resource]
+        self._by_uid.pop(resource.uid, None)
+        self._sharing_uid.pop(resource.uid, None)
+        for other in others:
+            self._index(other)
+
+
+def _age(resource: Resource) -> tuple[bool, int, str]:
+    """Orders copies of an object, oldest first. Resource versions are numbers of any length."""
+    return bool(resource.uid), len(resource.resource_version), resource.resource_version

@@ -1,0 +1,29 @@
+"""Small helpers for wording and for text that comes from a cluster or a file."""
+
+import re
+from collections.abc import Iterable
+
+# C0 and C1 controls drive terminals; the rest reorder text, break lines or cannot be encoded.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str, keep: str = "") -> str:
+    """The text with every control character, except those in `keep`, spelt as an escape."""
+    return _UNPRINTABLE.sub(lambda match: match[0] if match[0] in keep else ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    everything = list(names)
+    shown = ", ".join(everything[:most])
+    return shown if len(everything) <= most else f"{shown} and {len(everything) - most:,} more"
