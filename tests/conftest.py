@@ -1,0 +1,36 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.cluster import CUSTOM_KINDS, Cluster
+from tests.support.control_plane import ControlPlane
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_environment(tmp_path_factory, monkeypatch):
+    """Keep tests away from the developer's cluster and state."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+    monkeypatch.setenv("KUBECACHEDIR", str(tmp_path_factory.mktemp("kubecache")))
+    monkeypatch.setenv("KUBECONFIG", "/dev/null")
+    for name in ("KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def control_plane(tmp_path_factory):
+    """One API server for the whole run, with OpenShift's kinds defined and no garbage collector."""
+    with ControlPlane(tmp_path_factory.mktemp("control-plane")) as running:
+        Cluster(running).define(*CUSTOM_KINDS)
+        yield running
+
+
+@pytest.fixture
+def cluster(control_plane):
+    """The shared API server. What a test creates through this is removed afterwards."""
+    objects = Cluster(control_plane)
+    yield objects
+    objects.clean_up()
