@@ -6,6 +6,11 @@ from typing import Any, NamedTuple
 from kubectl_ocpcheck.model.fields import Document, list_at, text_at, value_at
 from kubectl_ocpcheck.model.kinds import GroupKind, join_api_version
 
+# In `Catalog.failures`: the list of the named groups itself could not be read.
+EVERY_GROUP = "*"
+# These list a resource for each metric, so they are empty until one is defined.
+_MAY_BE_EMPTY = ("custom.metrics.k8s.io", "external.metrics.k8s.io")
+
 
 class ApiType(NamedTuple):
     kind: GroupKind
@@ -40,7 +45,9 @@ class Catalog:
     def add(self, api_type: ApiType) -> None:
         """Add a type, or further versions of one that is known."""
         kind = api_type.kind
-        if known := self._types.get(kind):
+        known = self._types.get(kind)
+        # Two resources can share a kind, as processedtemplates and templates do. The stored one counts.
+        if known and (known.plural == api_type.plural or "list" not in api_type.verbs - known.verbs):
             api_type = known._replace(versions=tuple(dict.fromkeys(known.versions + api_type.versions)))
         self._types[kind] = api_type
         self._lower_case[GroupKind(kind.group, kind.kind.lower())] = kind
@@ -68,10 +75,23 @@ class Catalog:
                 if text_at(entry, "freshness") == "Stale":
                     self.failures[group, version] = "its API server does not answer"
                     continue
-                if not list_at(entry, "resources"):
-                    self.failures[group, version] = "discovery gave an empty answer"
-                for resource in list_at(entry, "resources"):
+                for resource in self._resources(group, version, entry):
                     self._add_discovered(group, version, resource)
+
+    def add_resource_list(self, group: str, version: str, resource_list: Document) -> None:
+        """Add an APIResourceList, which is how servers without aggregated discovery answer."""
+        for resource in self._resources(group, version, resource_list):
+            kind, plural = text_at(resource, "kind"), text_at(resource, "name")
+            if kind and plural and "/" not in plural:
+                namespaced = value_at(resource, "namespaced") is True
+                verbs, short_names = frozenset(_texts(resource, "verbs")), _texts(resource, "shortNames")
+                self.add(ApiType(GroupKind(group, kind), plural, namespaced, (version,), verbs, short_names))
+
+    def _resources(self, group: str, version: str, answer: Any) -> list[Any]:
+        resources = list_at(answer, "resources")
+        if not resources and group not in _MAY_BE_EMPTY:
+            self.failures[group, version] = "discovery gave an empty answer"
+        return resources
 
     def _add_discovered(self, group: str, version: str, resource: Any) -> None:
         if kind := text_at(resource, "responseKind", "kind"):

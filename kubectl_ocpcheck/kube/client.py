@@ -1,0 +1,238 @@
+"""The operations that ocpcheck needs from an API server."""
+
+import builtins
+import json
+import logging
+import random
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import replace
+from typing import Literal, NamedTuple
+from urllib.parse import quote
+
+from kubectl_ocpcheck.kube.connection import Connection
+from kubectl_ocpcheck.kube.decoding import Page, decode_document, decode_page, is_secret, with_type
+from kubectl_ocpcheck.kube.discovery import discover
+from kubectl_ocpcheck.kube.errors import ApiError, no_metadata, refusal, unintelligible
+from kubectl_ocpcheck.kube.managed_fields import reference_writers
+from kubectl_ocpcheck.kube.transport import Request, Transport
+from kubectl_ocpcheck.model.catalog import ApiType, Catalog
+from kubectl_ocpcheck.model.fields import Document, FieldSelection, mapping_at, number_at, text_at
+from kubectl_ocpcheck.model.kinds import OAUTH_TOKENS
+from kubectl_ocpcheck.model.resource import Resource
+
+__all__ = ["Client", "Listing", "WatchEvent", "reference_writers"]
+
+PAGE_SIZE = 500
+_LIST_TRIES = 3
+_WATCH_SECONDS = (300, 600)  # spread out, so that watches do not all reconnect at once
+_JSON = "application/json"
+_METADATA, _METADATA_LIST = "PartialObjectMetadata", "PartialObjectMetadataList"
+_log = logging.getLogger("ocpcheck")
+
+
+class Listing(NamedTuple):
+    resources: list[Resource]
+    resource_version: str
+
+
+class WatchEvent(NamedTuple):
+    type: Literal["ADDED", "MODIFIED", "DELETED", "BOOKMARK"]
+    resource: Resource | None
+    resource_version: str
+    writers: dict[str, str]  # as from `reference_writers`
+
+
+class Client:
+    """Safe to share between threads. Past `deadline`, a time.monotonic() value, every call times out."""
+
+    def __init__(
+        self, connection: Connection, *, max_requests: int = 8, deadline: float | None = None
+    ) -> None:
+        self.connection = connection
+        self.max_requests = max_requests
+        self._transport = Transport(connection, max_requests, deadline)
+
+    def close(self) -> None:
+        """Calls that other threads are waiting in end with a time-out."""
+        self._transport.close()
+
+    def server_version(self) -> str | None:
+        try:
+            return text_at(decode_document(self._transport.fetch(Request("/version"))), "gitVersion") or None
+        except ApiError as error:
+            if error.code in ("forbidden", "not-found"):
+                return None
+            raise
+
+    def discover(self) -> Catalog:
+        return discover(self._transport, self.max_requests)
+
+    def list(
+        self,
+        api_type: ApiType,
+        namespace: str | None = None,
+        *,
+        fields: FieldSelection | None = None,
+        label_selector: str = "",
+        field_selector: str = "",
+    ) -> Listing:
+        """Every object, as metadata or with the given `fields`. Secrets are always metadata."""
+        fields = None if is_secret(api_type) else fields
+        query = {"labelSelector": label_selector, "fieldSelector": field_selector}
+        shape = _METADATA_LIST if fields is None else None
+        request = _request(api_type, _collection(api_type, namespace), shape, query)
+        for _ in range(_LIST_TRIES - 1):
+            try:
+                return self._list_once(request, api_type, fields)
+            except ApiError as error:
+                if error.code != "expired":
+                    raise
+                _log.info("Listing %s again, since its continue token has expired", api_type)
+        return self._list_once(request, api_type, fields)
+
+    def get(self, api_type: ApiType, namespace: str | None, name: str, *, whole: bool) -> Document | None:
+        """None means that the object does not exist. A type that is not served is an error."""
+        path = _object_path(api_type, namespace, name)
+        if path is None:
+            return None
+        whole = whole and not is_secret(api_type)
+        try:
+            document = decode_document(self._read(_request(api_type, path, None if whole else _METADATA)))
+        except ApiError as error:
+            if error.object_missing:
+                return None
+            raise
+        if not text_at(document, "metadata", "name"):
+            raise unintelligible("an object")
+        if is_secret(api_type):
+            if document.get("kind") != _METADATA:
+                raise no_metadata()
+            document["metadata"].pop("annotations", None)  # they can repeat the values
+        return with_type(document if whole else {"metadata": document["metadata"]}, api_type)
+
+    def patch(
+        self,
+        api_type: ApiType,
+        namespace: str | None,
+        name: str,
+        operations: builtins.list[Document],
+        *,
+        dry_run: bool = False,
+    ) -> None:
+        """Apply a JSON Patch. It is sent again only when the server is known not to have acted on it."""
+        path = _object_path(api_type, namespace, name)
+        if path is None:
+            message = f"No {api_type.kind.kind} can be named {name!r}. Run the check again for a new plan."
+            raise ApiError("not-found", message, object_missing=True)
+        query = {"fieldManager": "ocpcheck", "dryRun": "All" if dry_run else ""}
+        self._transport.fetch(replace(_request(api_type, path, _METADATA, query), patch=list(operations)))
+
+    def watch(
+        self, api_type: ApiType, namespace: str | None, resource_version: str, *, stop: threading.Event
+    ) -> Iterator[WatchEvent]:
+        """Follow one watch request, until the server ends it or `stop` is set."""
+        seconds = random.randint(*_WATCH_SECONDS)
+        query = {
+            "watch": "true",
+            "allowWatchBookmarks": "true",
+            "resourceVersion": resource_version,
+            "timeoutSeconds": str(seconds),
+        }
+        request = _request(api_type, _collection(api_type, namespace), _METADATA, query)
+        try:
+            with closing(self._transport.stream(request, seconds, stop)) as lines:
+                for line in lines:
+                    if stop.is_set():
+                        return
+                    yield self._event(decode_document(line), api_type)
+        except ApiError:
+            if not stop.is_set():
+                raise
+
+    def _list_once(self, request: Request, api_type: ApiType, fields: FieldSelection | None) -> Listing:
+        def read(paging: Mapping[str, str | int]) -> Page:
+            page = decode_page(
+                self._read(replace(request, query={**request.query, **paging})), api_type, fields
+            )
+            if request.confidential and page.kind != _METADATA_LIST:
+                raise no_metadata()
+            return page
+
+        page = read({"limit": PAGE_SIZE})
+        if len(page.resources) == PAGE_SIZE and not (page.resource_version or page.next_token):
+            # Before Kubernetes 1.15 a metadata list has nowhere to put its continue token.
+            page = read({})
+        listing, tokens = Listing(page.resources, page.resource_version), set()
+        while page.next_token:
+            if page.next_token in tokens:
+                raise unintelligible("a list that ends")
+            tokens.add(page.next_token)
+            page = read({"limit": PAGE_SIZE, "continue": page.next_token})
+            listing.resources.extend(page.resources)
+        return listing
+
+    def _read(self, request: Request) -> bytes:
+        try:
+            return self._transport.fetch(request)
+        except ApiError as error:
+            # Some servers refuse the first offer that they know of, and do not go on to the next.
+            if error.status != 406 or request.confidential or request.accept == _JSON:
+                raise
+        return self._transport.fetch(replace(request, accept=_JSON))
+
+    def _event(self, event: Document, api_type: ApiType) -> WatchEvent:
+        change, document = event.get("type"), mapping_at(event, "object")
+        if change == "ERROR":
+            status, body = number_at(document, "code") or 500, json.dumps(document).encode()
+            raise refusal(self.connection.server, status, body, confidential=is_secret(api_type))
+        version = text_at(document, "metadata", "resourceVersion")
+        if change == "BOOKMARK":
+            return WatchEvent("BOOKMARK", None, version, {})
+        if change not in ("ADDED", "MODIFIED", "DELETED") or not text_at(document, "metadata", "name"):
+            raise unintelligible("a watch event")
+        if is_secret(api_type) and document.get("kind") != _METADATA:
+            raise no_metadata()
+        resource = Resource.from_document(with_type(document, api_type))
+        return WatchEvent(change, resource, version, reference_writers(document))
+
+
+def _request(
+    api_type: ApiType, path: str, shape: str | None, query: Mapping[str, str] | None = None
+) -> Request:
+    """`shape` is the metadata-only kind to ask for. Whole objects are the last offer, except of Secrets."""
+    offers = [f"{_JSON};as={shape};g=meta.k8s.io;v={version}" for version in ("v1", "v1beta1") if shape]
+    if not is_secret(api_type):
+        offers.append(_JSON)
+    return Request(path, ",".join(offers), query or {}, confidential=is_secret(api_type))
+
+
+def _collection(api_type: ApiType, namespace: str | None) -> str:
+    if api_type.kind in OAUTH_TOKENS:
+        raise ApiError("forbidden", f"The names of {api_type} are credentials, so they are never read.")
+    if not api_type.versions:
+        raise ApiError("not-found", f"No version of {api_type} is served. Check its definition.")
+    group, version = api_type.kind.group, api_type.versions[0]
+    steps = ["apis", group, version] if group else ["api", version]
+    if namespace and api_type.namespaced:
+        steps += ["namespaces", namespace]
+    steps.append(api_type.plural)
+    for step in steps:
+        if not _can_exist(step):
+            raise ApiError("invalid", f"{step!r} is not a valid name for a namespace or a type. Correct it.")
+    return "".join(f"/{quote(step, safe='')}" for step in steps)
+
+
+def _object_path(api_type: ApiType, namespace: str | None, name: str) -> str | None:
+    """None when no object can have that name."""
+    if api_type.namespaced and not namespace:
+        raise ApiError("invalid", f"{api_type} are namespaced. Name the namespace too.")
+    if not _can_exist(name) or (api_type.namespaced and not _can_exist(namespace or "")):
+        return None
+    return f"{_collection(api_type, namespace)}/{quote(name, safe='')}"
+
+
+def _can_exist(name: str) -> bool:
+    """The server's own rule for a step of a path. A lone surrogate has no UTF-8."""
+    return name not in ("", ".", "..") and not any(c in "/%" or "\ud800" <= c <= "\udfff" for c in name)

@@ -1,0 +1,137 @@
+"""Turn the server's JSON into Resources, with little time and memory for each."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from sys import intern
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import UNSET, Raw, Struct, UnsetType
+
+from kubectl_ocpcheck.kube.errors import unintelligible
+from kubectl_ocpcheck.model.catalog import ApiType
+from kubectl_ocpcheck.model.fields import Document, FieldSelection, text_at
+from kubectl_ocpcheck.model.kinds import SECRET
+from kubectl_ocpcheck.model.resource import KEPT_ANNOTATIONS, NOTHING, Reference, Resource
+
+# Equal JSON gives one shared value. Siblings are listed together, so a small cache finds most repeats.
+_CACHE_SIZE = 2048
+_NULL = Raw(b"null")
+_MALFORMED = (msgspec.DecodeError, UnicodeError, RecursionError)
+_Item = TypeVar("_Item")
+
+
+class Page(NamedTuple):
+    resources: list[Resource]
+    kind: str
+    resource_version: str
+    next_token: str
+
+
+class _Metadata(Struct, gc=False, rename="camel"):
+    """Fields that are not named here, such as managedFields, are skipped without being built."""
+
+    name: str = ""
+    generate_name: str = ""
+    namespace: str = ""
+    uid: str = ""
+    resource_version: str = ""
+    deletion_timestamp: str | None = None
+    labels: Raw = _NULL
+    annotations: dict[str, Raw] | None = None
+    owner_references: Raw = _NULL
+
+
+class _Object(Struct, gc=False):
+    metadata: _Metadata
+
+
+class _List(Struct, Generic[_Item]):
+    kind: Any = None
+    metadata: Any = None
+    items: list[_Item] | UnsetType | None = UNSET
+
+
+_decode_metadata_list = msgspec.json.Decoder(_List[_Object]).decode
+_decode_raw_list = msgspec.json.Decoder(_List[Raw]).decode
+
+
+def is_secret(api_type: ApiType) -> bool:
+    return api_type.kind.kind == SECRET.kind
+
+
+def decode_document(body: bytes | Raw) -> Document:
+    try:
+        return msgspec.json.decode(body, type=dict)
+    except _MALFORMED:
+        raise unintelligible("a JSON object") from None
+
+
+def with_type(document: Document, api_type: ApiType) -> Document:
+    """Items of a list lack their type, and a metadata-only reply names another."""
+    return document | {"apiVersion": api_type.api_version, "kind": api_type.kind.kind}
+
+
+def decode_page(body: bytes, api_type: ApiType, fields: FieldSelection | None) -> Page:
+    try:
+        if fields is None:
+            try:
+                listed = _decode_metadata_list(body)
+                return _page(listed, _from_metadata(listed.items or [], api_type))
+            except msgspec.ValidationError:
+                pass  # a field of an odd type, which the slower way takes
+        raw = _decode_raw_list(body)
+        # One at a time, since a page of whole objects is many times larger parsed than as text.
+        documents = (msgspec.json.decode(item) for item in raw.items or [])
+        typed = (with_type(document, api_type) for document in documents if isinstance(document, dict))
+        return _page(raw, [Resource.from_document(document, fields) for document in typed])
+    except _MALFORMED:
+        raise unintelligible("a list of objects") from None
+
+
+def _page(listed: _List[Any], resources: list[Resource]) -> Page:
+    kind = text_at(listed.kind)
+    # Read as an empty list, any other answer would prove objects absent that are not.
+    if kind in ("Status", "Table") or (listed.items is UNSET and not kind.endswith("List")):
+        raise unintelligible("a list of objects")
+    return Page(
+        resources, kind, text_at(listed.metadata, "resourceVersion"), text_at(listed.metadata, "continue")
+    )
+
+
+def _from_metadata(items: list[_Object], api_type: ApiType) -> list[Resource]:
+    kind, api_version, secret = api_type.kind, intern(api_type.api_version), is_secret(api_type)
+    resources = []
+    for item in items:
+        metadata = item.metadata
+        resources.append(
+            Resource(
+                kind,
+                api_version,
+                intern(metadata.namespace) or None,
+                metadata.name or metadata.generate_name,
+                metadata.uid,
+                metadata.resource_version,
+                _text_map(bytes(metadata.labels)),
+                NOTHING if secret or not metadata.annotations else _annotations(metadata.annotations),
+                _references(bytes(metadata.owner_references)),
+                bool(metadata.deletion_timestamp),
+            )
+        )
+    return resources
+
+
+@lru_cache(_CACHE_SIZE)
+def _text_map(text: bytes) -> Mapping[str, str]:
+    pairs = msgspec.json.decode(text, type=dict[str, str] | None)
+    return {intern(key): intern(value) for key, value in pairs.items()} if pairs else NOTHING
+
+
+def _annotations(annotations: dict[str, Raw]) -> Mapping[str, str]:
+    kept = {key: value for key, value in annotations.items() if key.startswith(KEPT_ANNOTATIONS)}
+    return _text_map(msgspec.json.encode(kept)) if kept else NOTHING
+
+
+@lru_cache(_CACHE_SIZE)
+def _references(text: bytes) -> tuple[Reference, ...]:
+    return tuple(map(Reference.from_document, msgspec.json.decode(text, type=list | None) or ()))

@@ -1,0 +1,133 @@
+"""Find, parse and merge kubeconfig files by client-go's rules."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from kubectl_ocpcheck.model.errors import OcpcheckError
+from kubectl_ocpcheck.model.fields import Document
+
+Section = Literal["contexts", "clusters", "users"]
+SECTIONS: tuple[Section, ...] = ("contexts", "clusters", "users")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A mapping in a kubeconfig. Its errors name the field and never the value, which can be a secret."""
+
+    label: str
+    file: str = ""
+    values: Document = field(default_factory=dict, repr=False)
+
+    def fault(self, problem: str) -> OcpcheckError:
+        where = f"{self.label} in {self.file}" if self.file else self.label
+        return OcpcheckError(f"{where}: {problem}. Correct it, or run `oc login` to write it anew.")
+
+    def text(self, name: str) -> str:
+        return self._as_text(name, self.values.get(name))
+
+    def texts(self, name: str) -> tuple[str, ...]:
+        return tuple(self._as_text(name, item) for item in self._typed(name, list, "a list"))
+
+    def switch(self, name: str) -> bool:
+        return bool(self._typed(name, bool, "true or false"))
+
+    def path(self, name: str) -> str:
+        """Paths are relative to the file that holds them."""
+        path = self.text(name)
+        return path and os.path.abspath(os.path.join(os.path.dirname(self.file), path))
+
+    def child(self, name: str) -> "Entry":
+        return Entry(self.label, self.file, self._typed(name, dict, "a mapping"))
+
+    def children(self, name: str) -> list["Entry"]:
+        items = self._typed(name, list, "a list")
+        if not all(isinstance(item, dict) for item in items):
+            raise self.fault(f"`{name}` must be a list of mappings")
+        return [Entry(self.label, self.file, item) for item in items]
+
+    def _typed(self, name: str, expected: type, description: str) -> Any:
+        value = self.values.get(name)
+        if value is not None and not isinstance(value, expected):
+            raise self.fault(f"`{name}` must be {description}")
+        return value or expected()
+
+    def _as_text(self, name: str, value: Any) -> str:
+        if isinstance(value, dict | list | bytes | set) or "\0" in str(value):
+            raise self.fault(f"`{name}` must be text")
+        if isinstance(value, bool):
+            return str(value).lower()
+        return "" if value is None else str(value)
+
+
+@dataclass
+class Kubeconfig:
+    current_context: str = ""
+    entries: dict[Section, dict[str, Entry]] = field(default_factory=lambda: {name: {} for name in SECTIONS})
+
+
+def load_kubeconfig(explicit_path: str | None) -> Kubeconfig:
+    """The first file to set the current context wins, and so does the first to define a name."""
+    merged = Kubeconfig()
+    for path in [explicit_path] if explicit_path else _default_paths():
+        top = Entry("The kubeconfig", path, _parse(path, _read(path, required=bool(explicit_path))))
+        merged.current_context = merged.current_context or top.text("current-context")
+        for section in SECTIONS:
+            merged.entries[section] = _named_entries(top, section) | merged.entries[section]
+    return merged
+
+
+def _default_paths() -> list[str]:
+    if listed := os.environ.get("KUBECONFIG"):
+        return [path for path in dict.fromkeys(listed.split(os.pathsep)) if path]
+    return [os.path.expanduser(os.path.join("~", ".kube", "config"))]
+
+
+def _read(path: str, required: bool) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) and not required:
+            return b""
+        raise OcpcheckError(
+            f"Cannot read the kubeconfig {path}: {error.strerror}. Check --kubeconfig and KUBECONFIG."
+        ) from None
+
+
+def _parse(path: str, content: bytes) -> Document:
+    try:
+        parsed = json.loads(content) if content else None
+    except (ValueError, RecursionError):
+        parsed = _parse_yaml(path, content)
+    if parsed is None:
+        return {}
+    if not isinstance(parsed, dict) or parsed.get("kind") not in ("Config", "", None):
+        raise OcpcheckError(f"{path} is not a kubeconfig. Check --kubeconfig and KUBECONFIG.")
+    return parsed
+
+
+def _parse_yaml(path: str, content: bytes) -> Any:
+    import yaml  # most completions need no kubeconfig
+
+    try:
+        return next(yaml.load_all(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), None)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        # The parser's own message quotes the line, which can hold a token.
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise OcpcheckError(
+            f"The kubeconfig {path} is not valid YAML{where}. Correct it, or name another with --kubeconfig."
+        ) from None
+
+
+def _named_entries(top: Entry, section: Section) -> dict[str, Entry]:
+    noun = section.removesuffix("s")
+    entries: dict[str, Entry] = {}
+    for item in top.children(section):
+        name = item.text("name")
+        if name in entries:
+            raise top.fault(f"two {section} are named {name!r}")
+        entries[name] = Entry(f"The {noun} {name!r}", top.file, item.child(noun).values)
+    return entries

@@ -1,0 +1,25 @@
+"""Tell from managedFields who wrote an ownerReference."""
+
+import json
+
+from kubectl_ocpcheck.model.fields import Document, list_at, mapping_at, text_at, value_at
+
+
+def reference_writers(document: Document) -> dict[str, str]:
+    """The field manager of each reference, by the owner's uid. The key "" is for the list as a whole."""
+    writers = {}
+    entries = list_at(document, "metadata", "managedFields")
+    for entry in sorted(entries, key=lambda entry: text_at(entry, "time")):  # the latest writer wins
+        owned = value_at(mapping_at(entry, "fieldsV1", "f:metadata"), "f:ownerReferences")
+        if isinstance(owned, dict) and (manager := text_at(entry, "manager")):
+            uids = [uid for key in owned if (uid := _uid(key))]
+            writers.update(dict.fromkeys(uids or [""], manager))
+    return writers
+
+
+def _uid(key: str) -> str:
+    """An item of a list is named like `k:{"uid":"..."}`."""
+    try:
+        return text_at(json.loads(key.removeprefix("k:")), "uid")
+    except (ValueError, RecursionError):
+        return ""
