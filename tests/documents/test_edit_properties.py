@@ -85,9 +85,11 @@ def mapping_paths(value, path=()):
 
 
 def change_something(data, value):
-    mapping = value_at(value, *data.draw(st.sampled_from(list(mapping_paths(value)))))
-    key = data.draw(keys)
-    if key in mapping and data.draw(st.booleans()):
+    path = data.draw(st.sampled_from(list(mapping_paths(value))))
+    mapping, key = value_at(value, *path), data.draw(keys)
+    # No repair empties an entry of a list.
+    removable = key in mapping and (len(mapping) > 1 or isinstance(path[-1], str))
+    if removable and data.draw(st.booleans()):
         del mapping[key]
     else:
         mapping[key] = data.draw(texts | st.dictionaries(keys, texts, max_size=2))
