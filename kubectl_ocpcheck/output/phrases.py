@@ -1,0 +1,66 @@
+"""Wording that the SARIF, JUnit, Markdown and HTML formats have in common."""
+
+from kubectl_ocpcheck.model.fields import to_pointer
+from kubectl_ocpcheck.model.finding import SEVERITIES, Finding, Rule, Unverified
+from kubectl_ocpcheck.model.repair import Repair
+from kubectl_ocpcheck.model.report import Report, Source, Upgrade
+from kubectl_ocpcheck.model.text import counted
+
+
+def by_rule(report: Report) -> dict[Rule, list[Finding]]:
+    groups: dict[Rule, list[Finding]] = {}
+    for finding in report.findings:
+        groups.setdefault(finding.rule, []).append(finding)
+    return groups
+
+
+def standing(finding: Finding) -> str:
+    """The severity of a finding that still counts, or else why it does not."""
+    return "repaired" if finding.repaired else "waived" if finding.waived else finding.severity
+
+
+def place(finding: Finding) -> str | None:
+    origin = finding.resource.origin
+    return origin and (f"{origin.file}:{finding.line}" if finding.line else origin.file)
+
+
+def details(finding: Finding, with_source: bool) -> list[tuple[str, str]]:
+    """The names and values of a finding that are to be shown as they are."""
+    pairs = {
+        "Source": finding.source if with_source else None,
+        "File": place(finding),
+        "Field": to_pointer(finding.field or ()),
+        "Found": finding.found,
+        "Expected": finding.expected,
+        "Managed by": finding.manager,
+    }
+    return [(term, value) for term, value in pairs.items() if value]
+
+
+def repair_state(repair: Repair) -> str:
+    state = f"{repair.safety} ({repair.risk})" if repair.risk else repair.safety
+    return f"{state}, {repair.status}" + (f": {repair.reason}" if repair.reason else "")
+
+
+def verdict(upgrade: Upgrade) -> str:
+    return upgrade.verdict + (f": {upgrade.cause}" if upgrade.cause else "")
+
+
+def upgrade_step(upgrade: Upgrade) -> str:
+    start = f" from {upgrade.current}" if upgrade.current else ""
+    return f"Upgrade{start}" + (f" to {upgrade.target}" if upgrade.target else "")
+
+
+def unverified(case: Unverified) -> str:
+    command = f" Collect it with: {case.command}" if case.command else ""
+    return f"{case.message} ({counted(case.count, 'case')}){command}"
+
+
+def describe(source: Source) -> str:
+    platform = f" on {source.platform}" if source.platform else ""
+    version = f"OpenShift {source.version}{platform}, " if source.version else ""
+    return version + counted(source.objects, "object")
+
+
+def totals(report: Report) -> str:
+    return ", ".join(counted(report.count(s), s) for s in SEVERITIES)

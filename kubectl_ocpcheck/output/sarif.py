@@ -1,0 +1,121 @@
+"""SARIF 2.1.0, for code scanning in CI."""
+
+import hashlib
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from kubectl_ocpcheck import __version__
+from kubectl_ocpcheck.model.fields import Document, to_pointer
+from kubectl_ocpcheck.model.finding import Finding, Rule
+from kubectl_ocpcheck.model.report import Report
+from kubectl_ocpcheck.model.text import printable
+from kubectl_ocpcheck.output.phrases import unverified, upgrade_step, verdict
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
+
+
+def render(report: Report) -> str:
+    rules = {rule.name: rule for rule in (*report.rules, *(finding.rule for finding in report.findings))}
+    driver = {"name": "ocpcheck", "version": __version__, "rules": [_rule(rule) for rule in rules.values()]}
+    invocation = {
+        "executionSuccessful": not report.incomplete,
+        "toolExecutionNotifications": list(_notifications(report)),
+    }
+    results = list(_results(report, list(rules)))
+    run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _rule(rule: Rule) -> Document:
+    described = {
+        "id": rule.name,
+        "shortDescription": _message(rule.summary),
+        "fullDescription": _message(rule.why),
+        "help": _message(f"{rule.why} {rule.remedy}"),
+        "defaultConfiguration": {"level": _LEVELS[rule.severity]},
+    }
+    return {**described, "helpUri": rule.bug.url} if rule.bug else described
+
+
+def _results(report: Report, rule_names: list[str]) -> Iterator[Document]:
+    seen: Counter[str] = Counter()
+    for finding in report.findings:
+        # Code scanning raises an alert for every result, and closes those that are no longer there.
+        if finding.repaired:
+            continue
+        fingerprint = _fingerprint(finding)
+        seen[fingerprint] += 1
+        words = (f"{finding.resource.id}:", finding.full_message, finding.next_step)
+        yield {
+            "ruleId": finding.rule.name,
+            "ruleIndex": rule_names.index(finding.rule.name),
+            "level": _LEVELS[finding.severity],
+            "message": _message(" ".join(filter(None, words))),
+            "locations": [_location(finding)],
+            "partialFingerprints": {"ocpcheck/v1": f"{fingerprint}:{seen[fingerprint]}"},
+            "suppressions": [{"kind": "external", "status": "accepted"}] if finding.waived else [],
+            "properties": {
+                "source": finding.source,
+                "field": to_pointer(finding.field) if finding.field else None,
+                "found": finding.found,
+                "expected": finding.expected,
+                "repair": finding.repair.safety if finding.repair else None,
+            },
+        }
+
+
+def _fingerprint(finding: Finding) -> str:
+    """The same while the fault stays, even if the object is recreated or moves within its file."""
+    origin = finding.resource.origin
+    # The paths in a dump differ from one collection to the next.
+    place = (_uri(origin.file) if origin.editable else "") if origin else finding.source
+    parts = [finding.rule.name, place, finding.resource.key, finding.field]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def _location(finding: Finding) -> Document:
+    target, origin = finding.resource.id, finding.resource.origin
+    name = str(target) if origin else f"{finding.source}/{target}"
+    logical = {"name": printable(target.name), "fullyQualifiedName": printable(name), "kind": "resource"}
+    if not origin:
+        return {"logicalLocations": [logical]}
+    physical: Document = {"artifactLocation": {"uri": _uri(origin.file)}}
+    if finding.line:
+        physical["region"] = {"startLine": finding.line}
+    return {"physicalLocation": physical, "logicalLocations": [logical]}
+
+
+def _uri(file: str) -> str:
+    """Relative to the working directory, which in CI is the checkout, when the file is below it."""
+    path = Path(os.path.normpath(file))
+    if path.is_absolute() and path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    return path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
+
+
+def _notifications(report: Report) -> Iterator[Document]:
+    for problem in report.errors:
+        yield _notification("error", problem.code, f"{problem.source}: {problem.message}")
+    for source in report.sources:
+        if source.upgrade and source.upgrade.verdict == "unknown":
+            yield _notification(
+                "error",
+                "verdict-unknown",
+                f"{source.name}: {upgrade_step(source.upgrade)} is {verdict(source.upgrade)}",
+            )
+    for case in report.unverified:
+        yield _notification("note", case.code, f"{case.source}: {unverified(case)}")
+
+
+def _notification(level: str, code: str, text: str) -> Document:
+    return {"level": level, "descriptor": {"id": code}, "message": _message(text)}
+
+
+def _message(text: str) -> Document:
+    # In SARIF's plain text, {0} is a placeholder and [text](target) is a link.
+    return {"text": printable(text).replace("{", "{{").replace("}", "}}").replace("](", "] (")}

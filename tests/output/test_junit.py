@@ -1,0 +1,43 @@
+from xml.etree.ElementTree import fromstring
+
+from kubectl_ocpcheck.model.text import printable
+from kubectl_ocpcheck.output.junit import render
+from tests.output.sample_reports import MARKUP, finding, full_report, report_of, report_saying
+
+
+def outcomes(suite):
+    return [(case.get("classname"), case.get("name"), *(child.tag for child in case)) for case in suite]
+
+
+def test_each_finding_rule_and_gap_is_a_case():
+    root = fromstring(render(full_report()))
+    prod, down = root
+    assert outcomes(prod) == [
+        ("wrong-kind", "configmap/shop/open", "failure"),
+        ("wrong-kind", "configmap/other/lesser", "failure"),
+        ("wrong-kind", "configmap/noted", "skipped"),
+        ("wrong-kind", "configmap/shop/excused", "skipped"),
+        ("wrong-kind", "configmap/shop/mended", "system-out"),
+        ("quiet", "no findings"),
+        ("upgrade", "verdict", "error"),
+        ("unverified", "not-collected", "skipped"),
+    ]
+    assert outcomes(down) == [("errors", "unreachable", "error")]
+    assert root.attrib == {"name": "ocpcheck", "tests": "9", "failures": "2", "errors": "2", "skipped": "3"}
+
+
+def test_a_failure_says_where_and_what_to_do():
+    case = fromstring(render(report_of(finding()))).find(".//testcase")
+    assert (case.get("file"), case.get("line"), case[0].get("type")) == ("manifests/app.yaml", "12", "error")
+    assert "Expected: Deployment" in case[0].text and case[0].text.endswith("Correct the kind.")
+
+
+def test_two_findings_on_one_object_have_different_names():
+    (suite,) = fromstring(render(report_of(finding(), finding())))
+    assert [case.get("name") for case in suite][:2] == ["configmap/shop/child", "configmap/shop/child (2)"]
+
+
+def test_cluster_text_stays_text():
+    root, harmless = (fromstring(render(report_saying(text))) for text in (MARKUP, "word"))
+    assert [element.tag for element in root.iter()] == [element.tag for element in harmless.iter()]
+    assert root.find(".//failure").get("message") == f"It names {printable(MARKUP)}."

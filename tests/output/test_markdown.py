@@ -1,0 +1,52 @@
+import html
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from kubectl_ocpcheck.model.text import printable
+from kubectl_ocpcheck.output.markdown import render
+from tests.output.sample_reports import MARKUP, finding, full_report, report_of, report_saying
+
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def structure(markdown):
+    tokens = [token for block in PARSER.parse(markdown) for token in (block, *(block.children or ()))]
+    return [token.type for token in tokens if token.type not in ("text", "code_inline")]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "**Verdict:** unknown: The CloudCredential was not read.",
+        "| credentials | not-checked |  | It could not be read. |",
+        "### `wrong-kind`: The kind is wrong",
+        "- **error** `configmap/shop/open`: It names Job.",
+        "  - File: `manifests/app.yaml:12`",
+        "  - Repair: unsafe (adopts), proposed",
+        "- **waived** `configmap/shop/excused`: It names Job.",
+        "- **repaired** `configmap/shop/mended`: It names Job.",
+        "- **error** `down` (unreachable): The server does not answer.",
+        "  - Collect it with: `oc get jobs`",
+    ],
+)
+def test_the_report_says(expected):
+    assert expected in render(full_report()).splitlines()
+
+
+def test_a_clean_report_has_no_empty_sections():
+    assert [line for line in render(report_of()).splitlines() if line.startswith("##")] == ["## Sources"]
+
+
+@example(MARKUP)
+@given(st.text("a1 \n\\`*_[]()<>&|~#@!:/-", min_size=1))
+def test_cluster_text_adds_no_markup(text):
+    assert structure(render(report_saying(text))) == structure(render(report_saying("word")))
+
+
+def test_cluster_text_is_shown_as_it_is_and_addresses_are_not_linked():
+    page = PARSER.render(render(report_of(finding(message=MARKUP, found=None))))
+    assert "<code>https://example.com/a</code>" in page and "<code>@someone" in page
+    assert printable(MARKUP) in html.unescape(page.replace("<code>", "").replace("</code>", ""))
