@@ -4,7 +4,9 @@ BROKEN = "broken-document"
 LIMIT = "limit"
 TEMPLATE = "template"
 
-UNRENDERED = "this is an unrendered Helm or Go template; render it first, as in `helm template CHART | ocpcheck all -f -`"
+UNRENDERED = (
+    "this is an unrendered Helm or Go template; render it first (`helm template`), and give the result"
+)
 
 
 class DocumentError(Exception):

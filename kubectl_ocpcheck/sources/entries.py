@@ -1,0 +1,68 @@
+"""A file that is to be read, wherever it lies, and the limits on input."""
+
+import os
+from typing import NamedTuple
+
+from kubectl_ocpcheck.documents.faults import LIMIT, DocumentError
+
+MAX_FILE_BYTES = 256 << 20
+MAX_DOCUMENT_BYTES = 8 << 30  # all the YAML and JSON in one archive
+MAX_UNPACKED_BYTES = 100 << 30  # one archive, logs included
+MAX_MEMBERS = 2_000_000
+
+UNREADABLE = "unreadable"
+
+_DOCUMENT_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson")
+_ARCHIVE_SUFFIXES = (".tar", ".gz", ".tgz", ".xz", ".txz", ".bz2", ".tbz", ".tbz2", ".zip", ".zst")
+# Emacs locks, macOS resource forks and Office locks keep the suffix of the file that they shadow.
+_SHADOW_PREFIXES = (".#", "._", "~$")
+SKIPPED_FOLDERS = frozenset(
+    {".git", ".hg", ".svn", ".history", ".terraform", ".tox", ".venv", "__MACOSX", "node_modules"}
+)
+
+
+class Entry(NamedTuple):
+    shown: str  # as the user would write it
+    location: str  # absolute, free of links, with forward slashes; an archive counts as a folder
+    size: int = 0
+    data: bytes | None = None  # None for a plain file, which is read when its turn comes
+    named: bool = False  # the user gave this very file
+    fault: tuple[str, str] | None = None  # the code and the reason, if it cannot be read
+
+    def failed(self, code: str, reason: str) -> "Entry":
+        return self._replace(size=0, data=b"", fault=(code, reason))
+
+    def read(self) -> bytes:
+        if self.fault:
+            raise DocumentError(*self.fault)
+        if self.data is not None:
+            return self.data
+        if self.size > MAX_FILE_BYTES:
+            raise too_large()
+        try:
+            with open(self.shown, "rb") as file:
+                return file.read()
+        except OSError as error:
+            raise DocumentError(UNREADABLE, cannot_open(error)) from None
+
+
+def too_large() -> DocumentError:
+    reason = f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB for one file"
+    return DocumentError(LIMIT, f"{reason}; split it, for instance by namespace")
+
+
+def cannot_open(error: OSError) -> str:
+    advice = "get the right to read it" if isinstance(error, PermissionError) else "repair it"
+    return f"cannot be read ({error.strerror or 'input error'}); {advice}, or leave it out"
+
+
+def location_of(path: str) -> str:
+    return os.path.realpath(path).replace(os.sep, "/")
+
+
+def is_document_name(name: str) -> bool:
+    return name.lower().endswith(_DOCUMENT_SUFFIXES) and not name.startswith(_SHADOW_PREFIXES)
+
+
+def is_archive_name(name: str) -> bool:
+    return name.lower().endswith(_ARCHIVE_SUFFIXES) and not name.startswith(_SHADOW_PREFIXES)
