@@ -46,7 +46,12 @@ def decode(data: bytes) -> Decoded:
 
 def legible(text: str) -> str:
     """The text with each stray byte read as Windows-1252. Its length stays, and so do all offsets."""
-    return text if text.isascii() else _SURROGATE.sub(_as_windows_1252, text)
+    try:
+        if not text.isascii():
+            text.encode()  # much faster than a search for surrogates
+    except UnicodeEncodeError:
+        return _SURROGATE.sub(_as_windows_1252, text)
+    return text
 
 
 def _as_windows_1252(surrogate: re.Match[str]) -> str:

@@ -14,31 +14,39 @@ MAX_ALIASED_VALUES = 1_000_000
 MAX_DOCUMENTS = 500_000
 
 TOO_DEEP = f"it nests deeper than the limit of {MAX_DEPTH} levels; leave this document out"
+HUGE_NUMBER = "it holds a number with thousands of digits; put that in quotes"
 OUT_OF_MEMORY = "it needs more memory than this process may use; raise the limit, or split the file"
 
 # Peak use of the parsers, measured and rounded up.
-YAML_BYTES_PER_VALUE = 700
+YAML_BYTES_PER_VALUE = 650
 JSON_BYTES_PER_VALUE = 150
 _BYTES_PER_CHARACTER = 6
-_ALWAYS_FITS = 1 << 16
+_ALWAYS_FITS = 1 << 14
 
 _NOT_BRACKET_OR_QUOTING = bytes(set(range(256)) - set(b"[]{}\"'#\\"))
-_NESTED_ON_ONE_LINE = [re.compile(rf"{indicator}(?: +[-?]){{20}} ") for indicator in ("-", r"\?")]
+_NESTED_ON_ONE_LINE = [re.compile(rf"{indicator} (?: *+[-?] ){{20}}") for indicator in ("-", r"\?")]
 _ANCHOR = re.compile(r"&([\w-]+)", re.ASCII)
 _ALIAS = re.compile(r"\*([\w-]+)", re.ASCII)
 
 
 def check_size(text: str, bytes_per_value: int) -> None:
-    if len(text) < _ALWAYS_FITS:
+    # A value takes two characters or more, which mostly settles it without counting.
+    if len(text) < _ALWAYS_FITS or (len(text) < MAX_VALUES and _can_have(len(text) // 2 * bytes_per_value)):
         return
-    values = sum(map(text.count, ("\n" if "\n" in text else "\r", ",", "- ")))
+    values = sum(map(text.count, ("\n" if "\n" in text else "\r", ",", "[", "{", "- ")))
     if values > MAX_VALUES:
         raise DocumentError(LIMIT, f"it is past the limit of {MAX_VALUES:,} values; split it")
-    # The YAML parser aborts the process when an allocation fails, so try for the memory first.
+    if not _can_have(values * bytes_per_value + len(text) * _BYTES_PER_CHARACTER):
+        raise DocumentError(LIMIT, OUT_OF_MEMORY)
+
+
+def _can_have(size: int) -> bool:
+    """The YAML parser aborts the process when an allocation fails, so try for the memory first."""
     try:
-        mmap.mmap(-1, values * bytes_per_value + len(text) * _BYTES_PER_CHARACTER).close()
+        mmap.mmap(-1, size).close()
     except (OSError, OverflowError):
-        raise DocumentError(LIMIT, OUT_OF_MEMORY) from None
+        return False
+    return True
 
 
 def check_yaml(text: str) -> None:
@@ -92,5 +100,7 @@ def _scan(text: str) -> None:
             if aliased > MAX_ALIASED_VALUES:
                 reason = f"its YAML aliases expand past the limit of {MAX_ALIASED_VALUES:,} values"
                 raise DocumentError(LIMIT, f"{reason}; write them out, or leave this document out")
-    except yaml.YAMLError:
-        return  # the parser stops at the same place, and says why
+    except yaml.YAMLError as error:
+        # Some builds of libyaml have a limit of their own. After any other error the parser says why.
+        if "nesting depth" in str(getattr(error, "problem", "")):
+            raise DocumentError(LIMIT, TOO_DEEP) from None

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import ryaml
 
 from kubectl_ocpcheck.documents import limits
+from kubectl_ocpcheck.documents.bulk import without_bulk
 from kubectl_ocpcheck.documents.decode import legible
 from kubectl_ocpcheck.documents.faults import BROKEN, LIMIT, TEMPLATE, DocumentError
 
-_MOST_BROKEN = 1000
+_MOST_BROKEN = 200
 # Joined files leave a byte order mark in front of a marker.
 _MARKER = r"(\ufeff?(?:---|\.\.\.))(?![^ \t\r\n])"
 _MARKER_AFTER = {line_end: re.compile(line_end + _MARKER) for line_end in "\n\r"}
@@ -42,12 +43,15 @@ class _Piece(NamedTuple):
     fault: DocumentError | None = None
 
 
-def parse_documents(text: str) -> list[Parsed]:
-    """Every document that is not blank. A broken one leaves the others readable."""
+def parse_documents(text: str, *, skip_bulk: bool = False) -> list[Parsed]:
+    """Every document that is not blank. A broken one leaves the others readable.
+
+    With `skip_bulk`, the values may lack managedFields and the schemas of CRDs.
+    """
     text = legible(text)
     documents: list[Parsed] = []
     line, counted_to, broken = 1, 0, 0
-    for start, end, value, fault in _pieces(text):
+    for start, end, value, fault in _pieces(text, skip_bulk):
         line += count_lines(text, counted_to, start)
         counted_to = start
         if len(documents) >= limits.MAX_DOCUMENTS or broken >= _MOST_BROKEN:
@@ -84,15 +88,21 @@ def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
     return match.end() if match else start
 
 
-def _pieces(text: str) -> Iterator[_Piece]:
+def _pieces(text: str, skip_bulk: bool) -> Iterator[_Piece]:
     for start, end in _sections(text):
         section = text[start:end]
         first = content_start(section)
         if first == len(section):
             continue
-        pieces = _json_values(section, first) if _LOOKS_LIKE_JSON.match(section, first) else [_yaml(section)]
-        for piece in pieces:
-            yield _Piece(start + piece.start, start + piece.end, piece.value, piece.fault)
+        if _LOOKS_LIKE_JSON.match(section, first):
+            for piece in _json_values(section, first):
+                yield piece._replace(start=start + piece.start, end=start + piece.end)
+            continue
+        parsed = without_bulk(section) if skip_bulk else section
+        piece = _yaml(parsed)
+        if piece.fault and len(parsed) < len(section):
+            piece = _yaml(section)  # for the true line of the error
+        yield _Piece(start, end, piece.value, piece.fault)
 
 
 def _sections(text: str) -> Iterator[tuple[int, int]]:
@@ -164,7 +174,7 @@ def _json_value(text: str, start: int) -> _Piece:
         reason = f"not valid JSON ({problem[0].lower()}{problem[1:]}); correct it, or export it again"
         fault = DocumentError(BROKEN, reason, min(error.pos, len(text.rstrip())) - start)
     except ValueError:
-        fault = DocumentError(LIMIT, "it holds a number with thousands of digits; put that in quotes")
+        fault = DocumentError(LIMIT, limits.HUGE_NUMBER)
     except RecursionError:
         fault = DocumentError(LIMIT, limits.TOO_DEEP)
     except MemoryError:

@@ -7,8 +7,10 @@ import yaml
 
 from kubectl_ocpcheck.documents.faults import BROKEN, TEMPLATE, UNRENDERED, DocumentError
 
-# A Go template action where YAML expects a key or a value.
-_ACTION = re.compile(r"(?:^|[:-] )[ \t]*\{\{(?!\{)", re.MULTILINE)
+# Actions that no string holds, unlike the `{{ $labels.x }}` of an alert: at the margin, or on Helm's values.
+_ACTION = re.compile(r"^\{\{|\{\{[^\n{}]{0,200}\.(?:Values|Release|Chart)\b", re.MULTILINE)
+# The parser meets the end of these faults, which can be far below their start.
+_NOTICED_LATE = ("while scanning a simple key", "while scanning a quoted scalar")
 
 
 class _Loader(yaml.CSafeLoader):
@@ -48,17 +50,13 @@ def load_tolerantly(text: str) -> Any:
 
 def _explained(error: yaml.MarkedYAMLError, text: str) -> DocumentError:
     mark = error.problem_mark
-    if error.context_mark and error.context in (
-        "while scanning a simple key",
-        "while scanning a quoted scalar",
-    ):
-        mark = error.context_mark  # the parser notices these only further down
+    if error.context_mark and error.context in _NOTICED_LATE:
+        mark = error.context_mark
     offset = min(mark.index if mark else 0, len(text.rstrip()))
-    # Other failures in a document with `{{ $labels.x }}` in a string are not the template's doing.
     line_start = text.rfind("\n", 0, offset) + 1
-    line_above = text.rfind("\n", 0, max(line_start - 1, 0)) + 1
+    line_above = text[text.rfind("\n", 0, max(line_start - 1, 0)) + 1 : line_start]
     line = text[line_start : line_start + 1000].partition("\n")[0]
-    if "{{" in line or _ACTION.search(text[line_above:line_start]):
+    if "{{" in line or line_above.lstrip().startswith("{{") or _ACTION.search(text):
         return DocumentError(TEMPLATE, UNRENDERED, offset)
     if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         return DocumentError(BROKEN, "it holds a merge conflict; resolve that first", offset)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -119,6 +120,10 @@ class Resource:
             origin=origin,
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as arguments, which is several times faster than the default for slots."""
+        return Resource, _FIELD_VALUES(self)
+
     @property
     def key(self) -> Key:
         return Key(self.kind, self.namespace, self.name)
@@ -144,6 +149,9 @@ class Resource:
             "ownerReferences": [reference.to_document() for reference in self.references],
         }
         return {"metadata": {field: value for field, value in metadata.items() if value}}
+
+
+_FIELD_VALUES = attrgetter(*Resource.__match_args__)
 
 
 def _label(value: Any) -> str:

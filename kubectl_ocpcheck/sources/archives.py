@@ -127,7 +127,7 @@ class _Members:
                         with archive.open(member) as content:
                             entry = entry._replace(data=content.read(member.file_size + 1))
                     except _damage():
-                        reason = "it is damaged, or packed in an unusual way; unpack the archive, or fetch it again"
+                        reason = "it is damaged or oddly packed; unpack the archive, or fetch it again"
                         entry = entry.failed(UNREADABLE, reason)
                 if entry:
                     yield entry

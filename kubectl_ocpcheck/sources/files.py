@@ -121,7 +121,7 @@ def _add_file(snapshot: Snapshot, file: Contents, editable: bool) -> None:
 def _problems(file: Contents, faults: list[Fault]) -> list[Problem]:
     shown, rest = faults[:_MOST_PROBLEMS_PER_FILE], faults[_MOST_PROBLEMS_PER_FILE:]
     if rest:
-        reason = f"from here, {counted(len(rest), 'more document')} could not be read; correct the first, and run again"
+        reason = f"this file has {counted(len(rest), 'more problem')}; correct the first ones, and run again"
         shown.append(rest[0]._replace(reason=reason, code=LIMIT if rest[-1].code == LIMIT else rest[0].code))
     places = [(fault.document, fault.path) for fault in shown if fault.line is None]
     lines = iter(lines_in(file, places) if places else ())

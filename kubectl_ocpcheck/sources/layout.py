@@ -6,6 +6,8 @@ A path is only a hint: a repository can have a `namespaces` folder too. `dumps` 
 import re
 from typing import Literal, NamedTuple
 
+from kubectl_ocpcheck.model.fields import Document, text_at
+
 DumpType = Literal["must-gather", "insights"]
 
 _GROUP = r"(?P<group>core|apps|autoscaling|batch|extensions|policy|[^/]+\.[^/]+)"
@@ -18,7 +20,8 @@ _INSIGHTS = re.compile(r"(?P<root>.*?)/config/(?P<path>(?:(?!config/)[^/]+/){0,2
 _INSIGHTS_OPERATOR = re.compile(r"(?P<root>.*)/config/clusteroperator/(?:[^/]+/){1,3}[^/]+\.json")
 # Insights keeps each key of a ConfigMap as a file. Only these two matter to the rules.
 _CONFIG_MAP_KEY = re.compile(
-    r"(?P<root>.*)/config/configmaps/(?P<namespace>[^/]+)/(?P<name>admin-acks|admin-gates)/(?P<key>[^/.][^/]*)"
+    r"(?P<root>.*)/config/configmaps/(?P<namespace>[^/]+)/(?P<name>admin-acks|admin-gates)/"
+    r"(?P<key>[^/.][^/]*)(?<!\.yaml)(?<!\.yml)(?<!\.json)"
 )
 _CONFIG = "config.openshift.io/v1"
 _MACHINE_CONFIG = "machineconfiguration.openshift.io/v1"
@@ -98,4 +101,13 @@ def _insights_place(location: str) -> Place | None:
             path.rpartition("/")[0]
         ):
             return Place("insights", match["root"], implied_type=implied)
+    return None
+
+
+def restored_for_insights(document: Document, place: Place) -> Document | None:
+    """An object of an Insights archive, with the type or the metadata that the archive leaves out."""
+    if place.implied_type and "kind" not in document and text_at(document, "metadata", "uid"):
+        return {**document, "apiVersion": place.implied_type[0], "kind": place.implied_type[1]}
+    if "metadata" not in document and text_at(document, "name") and text_at(document, "kind"):
+        return {**document, "metadata": {"name": document["name"]}}
     return None

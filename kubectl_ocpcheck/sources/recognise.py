@@ -11,6 +11,7 @@ _OTHER_TOOLS_FILE = re.compile(
     r"|mkdocs|(?:docker-)?compose|\.[^/]+|\.(?:devcontainer|github|idea|vscode)/.+)\.(?:ya?ml|json)$",
     re.IGNORECASE,
 )
+_CONFIGURATION_GROUP = re.compile(r"\b(?:config|audit|kind)\.(?:x-)?k8s\.io$")
 _OBJECT_KEY = re.compile(r"""\bapiVersion["']?[ \t]*:""")
 _KIND_KEY = re.compile(r"""\b(?:kind|items)["']?[ \t]*:""")
 _TABLE = re.compile(r"^(?:NAMESPACE|NAME|LAST SEEN)(?: {2,}|\t+)[A-Z]", re.MULTILINE)
@@ -60,13 +61,21 @@ def is_configuration(document: Document) -> bool:
     if not kind:
         return "baseDomain" in document  # install-config.yaml
     # Such as KubeletConfiguration or an audit Policy, which need no name.
-    return "." in group and "spec" not in document and not text_at(document, "metadata", "name")
+    configures = kind.endswith(("Config", "Configuration")) or _CONFIGURATION_GROUP.search(group) is not None
+    return configures and "spec" not in document and not text_at(document, "metadata", "name")
+
+
+def is_list(document: Document, kind: str) -> bool:
+    if text_at(document, "metadata", "name"):
+        return kind == "List"  # any other is a custom kind that happens to end so
+    return kind.endswith("List") or ("items" in document and "apiVersion" in document)
 
 
 def looks_like_object(document: Document) -> bool:
     has_type = ("apiVersion" in document) + ("kind" in document)
     if has_type:
-        return has_type == 2 or any(key in document for key in ("metadata", "spec", "data"))
+        # With no other key, it is the start of a file that was cut short.
+        return has_type in (2, len(document)) or any(key in document for key in ("metadata", "spec", "data"))
     metadata = mapping_at(document, "metadata")
     return "name" in metadata and ("spec" in document or "uid" in metadata or "namespace" in metadata)
 

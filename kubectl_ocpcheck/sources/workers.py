@@ -12,8 +12,9 @@ from typing import Any
 
 from kubectl_ocpcheck.model.needs import BodyFilter
 from kubectl_ocpcheck.model.progress import Progress
-from kubectl_ocpcheck.sources.contents import Contents, read_contents
+from kubectl_ocpcheck.sources.contents import Contents
 from kubectl_ocpcheck.sources.entries import Entry
+from kubectl_ocpcheck.sources.reading import read_contents
 
 BATCH_BYTES = 1 << 20
 FEWEST_BATCHES = 4  # less is read faster than processes start
