@@ -149,7 +149,7 @@ def _pem(entry: Entry, name: str, flag: str | None = None) -> Pem:
 def _login(user: Entry, flags: ConnectionFlags) -> Login:
     login = Login(
         token=flags.token or user.text("token"),
-        token_file="" if flags.token else user.path("tokenFile"),
+        token_file=user.path("tokenFile"),  # kubectl prefers it even to --token
         username=user.text("username"),
         password=user.text("password"),
         certificate=_pem(user, "client-certificate", flags.client_certificate),

@@ -13,7 +13,7 @@ from kubectl_ocpcheck.kube.errors import ApiError
 POLL_SECONDS = 0.25
 
 
-@dataclass(frozen=True)
+@dataclass
 class TimeLimit:
     message: str
     end: float = math.inf  # by time.monotonic()
@@ -22,7 +22,11 @@ class TimeLimit:
     def within(self, seconds: float | None, message: str) -> "TimeLimit":
         """This limit, or that many seconds from now if that is sooner. None and 0 add no limit."""
         end = time.monotonic() + (seconds or math.inf)
-        return replace(self, end=end, message=message) if end < self.end else self
+        return replace(self, end=end, message=message) if end < self.end else replace(self)
+
+    def extend_to(self, later: "TimeLimit") -> None:
+        """Give more time to work that is already under way."""
+        self.end, self.message = later.end, later.message
 
     def until(self, stop: threading.Event) -> "TimeLimit":
         return replace(self, stops=(*self.stops, stop))

@@ -26,6 +26,8 @@ from kubectl_ocpcheck.model.fields import Document
 
 DEFAULT_TIMEOUT = 60.0
 _CONNECT_SECONDS = 15.0
+_PROBE_SECONDS = 5.0
+_SHORTEST_SECRET = 8  # hiding a shorter one would garble ordinary words
 _LONGEST_REFUSAL = 1 << 20  # bytes
 _log = logging.getLogger("ocpcheck")
 
@@ -77,7 +79,7 @@ class Transport:
     def fetch(self, request: Request) -> bytes:
         """The body of a successful reply."""
         retries = Retries(self._credentials, self._limit, request.method, enabled=not request.probe)
-        timeout = min(self._timeout or math.inf, 5) if request.probe else self._timeout
+        timeout = min(self._timeout or math.inf, _PROBE_SECONDS) if request.probe else self._timeout
         while True:
             credential = self._credentials.current(self._limit)
             try:
@@ -95,11 +97,12 @@ class Transport:
         retries = Retries(self._credentials, limit, request.method)
         while True:
             credential = self._credentials.current(self._limit)
-            overdue = self._within(limit, seconds + (self._timeout or DEFAULT_TIMEOUT))
+            overdue = self._within(limit, self._timeout)
             opened = False
             try:
                 with self._exchange(request, credential, overdue, retries) as reply:
                     opened = True
+                    overdue.extend_to(self._within(limit, seconds + (self._timeout or DEFAULT_TIMEOUT)))
                     yield from self._lines(reply)
                     return
             except ApiError as error:
@@ -116,7 +119,7 @@ class Transport:
             raise Dropped("unreachable", f"A watch on {self._connection.server} broke off. Try again.")
 
     def _within(self, limit: TimeLimit, seconds: float) -> TimeLimit:
-        late = f"{self._connection.server} did not answer in {seconds:g} s. Try again, or raise --request-timeout."
+        late = f"{self._connection.server} did not answer in {seconds:g} s. Raise --request-timeout."
         return limit.within(seconds, late)
 
     @contextmanager
@@ -130,13 +133,15 @@ class Transport:
             if not 200 <= reply.status < 300:
                 retries.retry_after = reply.headers.get("Retry-After", "")
                 body = reply.read(_LONGEST_REFUSAL)
-                if secret := credential.authorization.partition(" ")[2]:
-                    body = body.replace(secret.encode(), b"[hidden]") if len(secret) >= 8 else body
+                secret = credential.authorization.partition(" ")[2].encode()
+                if len(secret) >= _SHORTEST_SECRET:  # a gateway can quote the request
+                    body = body.replace(secret, b"[hidden]")
                 raise refusal(self._connection.server, reply.status, body, confidential=request.confidential)
             yield reply
         except NETWORK_EXCEPTIONS as exception:
             limit.remaining()
-            raise network_error(exception, self._connection.server, self._proxy and self._proxy.url) from None
+            proxy_url = self._proxy.url if self._proxy else None
+            raise network_error(exception, self._connection.server, proxy_url) from None
         finally:
             if reply is not None:
                 reply.close()  # a connection whose reply was read to the end is back in the pool already

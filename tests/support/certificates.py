@@ -1,0 +1,33 @@
+"""A certificate authority for client certificates."""
+
+import datetime
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+
+class Authority:
+    def __init__(self):
+        self._key = ec.generate_private_key(ec.SECP256R1())
+        self.certificate = self._sign("test authority", self._key, authority=True)
+
+    def issue(self, user):
+        """A certificate and its key, as PEM text."""
+        key = ec.generate_private_key(ec.SECP256R1())
+        pem = key.private_bytes(
+            serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+        )
+        return self._sign(user, key, authority=False), pem.decode()
+
+    def _sign(self, subject, key, authority):
+        now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
+        certificate = x509.CertificateBuilder(
+            issuer_name=x509.Name.from_rfc4514_string("CN=test authority"),
+            subject_name=x509.Name.from_rfc4514_string(f"CN={subject}"),
+            public_key=key.public_key(),
+            serial_number=x509.random_serial_number(),
+            not_valid_before=now - day,
+            not_valid_after=now + day,
+        ).add_extension(x509.BasicConstraints(authority, None), critical=True)
+        return certificate.sign(self._key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
