@@ -60,6 +60,10 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> DocumentError:
         return DocumentError(TEMPLATE, UNRENDERED, offset)
     if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         return DocumentError(BROKEN, "it holds a merge conflict; resolve that first", offset)
+    if line.startswith("```"):
+        return DocumentError(BROKEN, "it holds a Markdown code fence; remove that line", offset)
+    if "\xa0" in line + line_above:
+        return DocumentError(BROKEN, "not valid YAML (a no-break space); use a plain space", offset)
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return DocumentError(BROKEN, "not valid YAML (a tab in the indentation); indent with spaces", offset)
     # Only libyaml's own texts are fixed. Those of the constructor can quote the document.

@@ -1,8 +1,8 @@
 """Keep the files of different clusters apart, and name each source."""
 
 import os
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from kubectl_ocpcheck.model.kinds import CLUSTER_VERSION
@@ -40,9 +40,7 @@ def by_cluster(units: list[Unit]) -> list[list[Unit]]:
             unplaced.append(unit)
     if len(clusters) <= 1:
         return [units]
-    rest = _Cluster()
-    for unit, nearest in [(unit, _nearest(clusters, unit)) for unit in unplaced]:
-        (nearest or rest).units.append(unit)
+    rest = _place_by_folder(clusters, unplaced)
     groups = [sorted(cluster.units, key=_first_file) for cluster in (*clusters, rest) if cluster.units]
     return sorted(groups, key=lambda group: _first_file(group[0]))
 
@@ -74,15 +72,25 @@ def _join(clusters: list[_Cluster], unit: Unit, id: str, uid: str) -> None:
     cluster.units.append(unit)
 
 
-def _nearest(clusters: list[_Cluster], unit: Unit) -> _Cluster | None:
-    """The only cluster in the smallest folder around the unit that holds any."""
-    folder = unit.root
-    while "/" in folder:
-        folder = folder.rpartition("/")[0]
-        inside = [c for c in clusters if any(f"{other.root}/".startswith(f"{folder}/") for other in c.units)]
-        if inside:
-            return inside[0] if len(inside) == 1 else None
-    return None
+def _place_by_folder(clusters: list[_Cluster], units: list[Unit]) -> _Cluster:
+    """Add each unit to the only cluster in the smallest folder around it that holds any. Return the rest."""
+    inside: dict[str, set[int]] = defaultdict(set)
+    for position, cluster in enumerate(clusters):
+        for unit in cluster.units:
+            for folder in _outwards(unit.root):
+                inside[folder].add(position)
+    rest = _Cluster()
+    for unit in units:
+        near = next((inside[folder] for folder in _outwards(unit.root) if folder in inside), set())
+        (clusters[min(near)] if len(near) == 1 else rest).units.append(unit)
+    return rest
+
+
+def _outwards(location: str) -> Iterator[str]:
+    yield location
+    while "/" in location:
+        location = location.rpartition("/")[0]
+        yield location
 
 
 def source_names(groups: list[list[Unit]], paths: Sequence[str]) -> list[str]:

@@ -26,6 +26,8 @@ _NO_OBJECT = "this is not a Kubernetes object; correct it, or leave it out"
 def read_contents(entry: Entry, bodies: BodyFilter) -> Contents:
     contents = Contents(entry.shown, entry.location, entry.named, place_of(entry.location))
     contents.plain = entry.data is None
+    # Beside their objects, dumps keep other data as JSON.
+    may_hold_objects = entry.named or not entry.location.lower().endswith(".json")
     try:
         data = entry.read()
         if contents.place and contents.place.config_map_key and not entry.named:
@@ -35,10 +37,10 @@ def read_contents(entry: Entry, bodies: BodyFilter) -> Contents:
         if not contents.plain and (contents.resources or contents.faults):
             contents.packed = zlib.compress(data, 1)
     except DocumentError as fault:
-        contents.faults.append(Fault(fault.code, fault.reason, certain=entry.named))
+        contents.faults.append(Fault(fault.code, fault.reason, certain=may_hold_objects))
     except MemoryError:
         contents.resources.clear()
-        contents.faults = [Fault(LIMIT, limits.OUT_OF_MEMORY, certain=entry.named)]
+        contents.faults = [Fault(LIMIT, limits.OUT_OF_MEMORY, certain=may_hold_objects)]
     return contents
 
 

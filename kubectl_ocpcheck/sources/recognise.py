@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from kubectl_ocpcheck.model import kinds
 from kubectl_ocpcheck.model.fields import Document, list_at, mapping_at, text_at, value_at
 from kubectl_ocpcheck.model.kinds import split_api_version
 
@@ -12,6 +13,11 @@ _OTHER_TOOLS_FILE = re.compile(
     re.IGNORECASE,
 )
 _CONFIGURATION_GROUP = re.compile(r"\b(?:config|audit|kind)\.(?:x-)?k8s\.io$")
+_KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
+# Misspelt, these would pass for kinds that no rule judges.
+_KINDS_IN_LOWER_CASE = {
+    kind.kind.lower(): kind for kind in vars(kinds).values() if isinstance(kind, kinds.GroupKind)
+}
 _OBJECT_KEY = re.compile(r"""\bapiVersion["']?[ \t]*:""")
 _KIND_KEY = re.compile(r"""\b(?:kind|items)["']?[ \t]*:""")
 _TABLE = re.compile(r"^(?:NAMESPACE|NAME|LAST SEEN)(?: {2,}|\t+)[A-Z]", re.MULTILINE)
@@ -84,6 +90,12 @@ def missing_identity(document: Document) -> str | None:
     """Why the document cannot be taken as an object at all."""
     if missing := [key for key in ("apiVersion", "kind") if not text_at(document, key)]:
         return f"the object has no {' and no '.join(missing)}; add what is missing, or export it again"
+    kind = document["kind"]
+    if not _KIND.fullmatch(kind):
+        return "the object's kind has a character that no kind can have; correct it"
+    known = _KINDS_IN_LOWER_CASE.get(kind.lower())
+    if known and known.kind != kind and known.group == split_api_version(document["apiVersion"])[0]:
+        return f"the object's kind is in the wrong letter case; write {known.kind}"
     metadata = document.get("metadata")
     if metadata is not None and not isinstance(metadata, dict):
         return "the object's metadata is not a mapping; correct it"

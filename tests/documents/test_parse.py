@@ -62,6 +62,8 @@ def test_what_kubectl_reads_is_read():
     [
         ("é: é\nx: hunter2\n y: z\n", 5, "not valid YAML"),
         ("x: y\nz: 'hunter2\nw: v\n", 4, "not valid YAML"),
+        ("```yaml\nx: hunter2\n```\n", 3, "code fence"),
+        ("x:\xa0hunter2\ny: z\n", 4, "no-break space"),
         ("x: *hunter2\n", 3, "undefined alias"),
         ("x:\n  ? [hunter2]\n  : y\n", 4, "not valid YAML"),
         ("x:\n\ty: hunter2\n", 4, "tab"),

@@ -87,6 +87,8 @@ HEAD = "apiVersion: v1\nkind: Secret\n"
 UNREADABLE = [
     ("apiVersion: v1\nmetadata: {name: x}\n", 1, "no kind"),
     ("# note\nkind: Pod\nmetadata: {name: x}\n", 2, "no apiVersion"),
+    ("apiVersion: apps/v1\nkind: deployment\nmetadata: {name: x}\n", 1, "write Deployment"),
+    ("apiVersion: v1\nkind: Pod.\nmetadata: {name: x}\n", 1, "no kind can have"),
     ("apiVersion: apps/v1\n", 1, "no kind"),
     (HEAD + "metadata: [hunter2]\n", 1, "not a mapping"),
     (HEAD + "data: {a: hunter2}\n", 1, "no metadata.name"),
