@@ -24,14 +24,14 @@ def render(report: Report) -> str:
     _count(root)
     indent(root)
     # With character references the file is right whatever the encoding of stdout.
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, "us-ascii").decode() + "\n"
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "us-ascii").decode()}\n'
 
 
 def _cases(report: Report, name: str, source: Source | None) -> Iterator[Element]:
     findings = [finding for finding in report.findings if finding.source == name]
     yield from map(_finding_case, findings)
     # No rule passes on a source from which nothing was read.
-    if source and source.objects:
+    if source and source.read:
         broken = {finding.rule.name for finding in findings}
         yield from (_case(rule.name, "no findings") for rule in report.rules if rule.name not in broken)
     if source and source.upgrade and source.upgrade.verdict == "unknown":

@@ -16,6 +16,7 @@ from kubectl_ocpcheck.output.phrases import (
     totals,
     upgrade_step,
     verdict,
+    worst_first,
 )
 
 # No escape stops every site from linking an address, a mention or an issue number, but a code span does.
@@ -52,15 +53,15 @@ def _upgrade(source: Source, upgrade: Upgrade) -> Iterator[str]:
         yield f"The cluster reports {_code('Upgradeable=' + upgrade.reported)}."
     if upgrade.gates:
         rows = [("Gate", "State", "Reported", "Detail"), ("---",) * 4]
-        rows += [(gate.name, gate.state, gate.reported or "", gate.message) for gate in upgrade.gates]
+        rows += [(gate.name, gate.state, gate.reported or "", gate.message) for gate in worst_first(upgrade)]
         yield "\n".join(f"| {' | '.join(map(_text, row))} |" for row in rows)
 
 
 def _rule(rule: Rule, findings: list[Finding], with_source: bool) -> Iterator[str]:
-    yield f"### {_code(rule.name)}: {_text(rule.summary)}"
-    yield _text(rule.why)
+    yield f"### {_code(rule.name)}: {_prose(rule.summary)}"
+    yield _prose(rule.why)
     yield "\n".join(line for finding in findings for line in _finding(finding, with_source))
-    yield f"Remedy: {_text(rule.remedy)}"
+    yield f"Remedy: {_prose(rule.remedy)}"
 
 
 def _finding(finding: Finding, with_source: bool) -> Iterator[str]:
@@ -84,6 +85,11 @@ def _not_checked(report: Report) -> Iterator[str]:
         yield f"- **unverified** {_code(case.source)} ({case.code}, {count}): {_text(case.message)}"
         if case.command:
             yield f"  - Collect it with: {_code(case.command)}"
+
+
+def _prose(text: str) -> str:
+    """A rule's own words, in which backticks mark code."""
+    return "".join(_code(part) if index % 2 else _text(part) for index, part in enumerate(text.split("`")))
 
 
 def _text(text: str) -> str:

@@ -1,9 +1,11 @@
 """Wording that the SARIF, JUnit, Markdown and HTML formats have in common."""
 
+from collections import Counter
+
 from kubectl_ocpcheck.model.fields import to_pointer
-from kubectl_ocpcheck.model.finding import SEVERITIES, Finding, Rule, Unverified
+from kubectl_ocpcheck.model.finding import Finding, Rule, Unverified
 from kubectl_ocpcheck.model.repair import Repair
-from kubectl_ocpcheck.model.report import Report, Source, Upgrade
+from kubectl_ocpcheck.model.report import Gate, Report, Source, Upgrade
 from kubectl_ocpcheck.model.text import counted
 
 
@@ -46,6 +48,11 @@ def verdict(upgrade: Upgrade) -> str:
     return upgrade.verdict + (f": {upgrade.cause}" if upgrade.cause else "")
 
 
+def worst_first(upgrade: Upgrade) -> list[Gate]:
+    order = ("blocked", "warning", "not-checked", "passed")
+    return sorted(upgrade.gates, key=lambda gate: order.index(gate.state))
+
+
 def upgrade_step(upgrade: Upgrade) -> str:
     start = f" from {upgrade.current}" if upgrade.current else ""
     return f"Upgrade{start}" + (f" to {upgrade.target}" if upgrade.target else "")
@@ -57,10 +64,15 @@ def unverified(case: Unverified) -> str:
 
 
 def describe(source: Source) -> str:
+    if not source.read:
+        return "not read"
     platform = f" on {source.platform}" if source.platform else ""
     version = f"OpenShift {source.version}{platform}, " if source.version else ""
     return version + counted(source.objects, "object")
 
 
 def totals(report: Report) -> str:
-    return ", ".join(counted(report.count(s), s) for s in SEVERITIES)
+    states = Counter(map(standing, report.findings))
+    counts = [counted(states[state], state) for state in ("error", "warning")]
+    counts += [f"{states[state]:,} {state}" for state in ("info", "waived", "repaired") if states[state]]
+    return ", ".join(counts) + (". The check is incomplete." if report.incomplete else ".")

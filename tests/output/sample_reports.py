@@ -47,7 +47,10 @@ def full_report():
     gates = (Gate("credentials", "not-checked", "It could not be read."), Gate("pools", "passed", "Fine."))
     upgrade = Upgrade("unknown", "4.8.11", "4.9", "True", "The CloudCredential was not read.", gates)
     return Report(
-        (Source("prod", "cluster", 9, version="4.8.11", upgrade=upgrade), Source("down", "cluster")),
+        (
+            Source("prod", "cluster", 9, version="4.8.11", upgrade=upgrade),
+            Source("down", "cluster", read=False),
+        ),
         (RULE, QUIET_RULE),
         (
             finding("open"),

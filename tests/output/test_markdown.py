@@ -20,6 +20,7 @@ def structure(markdown):
 @pytest.mark.parametrize(
     "expected",
     [
+        "1 error, 1 warning, 1 info, 1 waived, 1 repaired. The check is incomplete.",
         "**Verdict:** unknown: The CloudCredential was not read.",
         "| credentials | not-checked |  | It could not be read. |",
         "### `wrong-kind`: The kind is wrong",
