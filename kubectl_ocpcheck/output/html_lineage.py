@@ -40,7 +40,7 @@ def _owner(owner: ObjectId, style: str, role: str, y: int, child_middle: int) ->
 def _box(target: ObjectId, role: str, x: int, y: int) -> Markup:
     name = f"{target.namespace}/{target.name}" if target.namespace else target.name
     # Any one of the version, the kind, the name and the uid can be all that tells two owners apart.
-    detail = f"{target.api_version}, uid {target.uid[:8]}" if target.uid else target.api_version
+    detail = target.api_version + (f", uid {_shortened(target.uid, 8)}" if target.uid else "")
     left = x + 10
     return joined(
         (
