@@ -62,11 +62,14 @@ class Finding:
     repair: Repair | None = None
     # On a cluster these are read again, and then the object itself, before the finding is reported.
     rests_on: tuple[Key, ...] = ()
+    outlives_object: bool = False  # it proves a fault of its writer even if the object is deleted meanwhile
     # The engine fills in the rest.
     source: str = ""
     manager: str | None = None
     line: int | None = None
     waived: bool = False
+    writer: str | None = None  # in a watch: the field manager that wrote the reference
+    occurrences: int = 1  # in a watch: how often the object was made with this fault
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -76,7 +79,7 @@ class Finding:
 
     @property
     def repaired(self) -> bool:
-        return self.repair is not None and self.repair.status == "applied"
+        return self.repair is not None and self.repair.status in ("applied", "unchanged")
 
     @property
     def open(self) -> bool:
@@ -85,7 +88,13 @@ class Finding:
 
     @property
     def full_message(self) -> str:
-        return f"{self.message} {self.consequence}" if self.consequence else self.message
+        written = f"It was written by the field manager {self.writer}." if self.writer else None
+        loop = (
+            f"It was created {self.occurrences:,} times: a create-and-delete loop."
+            if self.occurrences > 1
+            else None
+        )
+        return " ".join(filter(None, (self.message, written, loop, self.consequence)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kubectl_ocpcheck.model.fields import Document, FieldSelection, field_selection, text_at
+from kubectl_ocpcheck.model.fields import Document, FieldSelection, field_selection, mapping_at, text_at
 from kubectl_ocpcheck.model.kinds import ALIASES, GroupKind, Key
+from kubectl_ocpcheck.model.selector import Selector
 
 # Stands for the metadata of every type that can own or be owned.
 EVERY_KIND = GroupKind("*", "*")
@@ -49,15 +50,18 @@ class BodyFilter:
     def of_document(self, kind: GroupKind, document: Document) -> FieldSelection | None:
         """The fields to keep, or None when the metadata is enough."""
         kind = ALIASES.get(kind, kind)
-        for need in self._needs.get(kind, ()):
-            namespace, name = (
-                text_at(document, "metadata", "namespace"),
-                text_at(document, "metadata", "name"),
-            )
-            field, _, value = need.field_selector.partition("=")
-            if _names(need, namespace, name) and (not field or text_at(document, field) == value):
-                return self._fields[kind]
-        return None
+        wanted = any(_selects(need, document) for need in self._needs.get(kind, ()))
+        return self._fields[kind] if wanted else None
+
+
+def _selects(need: Need, document: Document) -> bool:
+    metadata = document.get("metadata")
+    field, _, value = need.field_selector.partition("=")
+    return (
+        _names(need, text_at(metadata, "namespace"), text_at(metadata, "name"))
+        and (not field or text_at(document, field) == value)
+        and Selector.parse(need.label_selector).matches(mapping_at(metadata, "labels"))
+    )
 
 
 def _names(need: Need, namespace: str | None, name: str) -> bool:

@@ -40,4 +40,4 @@ class Plan:
             step._replace(repair=Repair(tuple(c.reversed() for c in step.repair.changes), step.repair.risk))
             for step in reversed(self.steps)
         )
-        return Plan(self.cluster, tuple(steps), not self.is_undo)
+        return Plan(self.cluster, tuple(steps), is_undo=True)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Literal, NamedTuple
 
-from kubectl_ocpcheck.model.fields import Document, Path, to_pointer, value_at
+from kubectl_ocpcheck.model.fields import Document, Path, mapping_at, to_pointer, value_at
 from kubectl_ocpcheck.model.resource import ObjectId
 
 Safety = Literal["safe", "unsafe"]
-Status = Literal["proposed", "applied", "skipped", "failed"]
-Check = Literal["present", "absent", "equals", "differs", "lists"]
+Status = Literal["proposed", "applied", "unchanged", "skipped", "failed"]
+Check = Literal["present", "absent", "equals", "differs", "lists", "alone"]
 
 RESTARTS_PODS = "restarts pods"
 
@@ -39,7 +39,7 @@ class Change(NamedTuple):
 
 
 class Precondition(NamedTuple):
-    """A fact about another object that a repair depends on."""
+    """A fact, usually about another object, that a repair depends on."""
 
     check: Check
     object: ObjectId
@@ -47,14 +47,20 @@ class Precondition(NamedTuple):
     value: str | None = None
 
     def __str__(self) -> str:
-        field = f"{self.path[-1] if self.path else ''} of {self.object}"
+        name = self.path[-1] if self.path else ""
+        field = f"{name} of {self.object}"
         return {
             "present": f"{self.object} still has uid {self.object.uid} and is not terminating",
             "absent": f"{self.object} is still absent",
             "equals": f"{field} is {self.value}",
             "differs": f"{field} is not {self.value}",
             "lists": f"{field} lists {self.value}",
+            "alone": f"{self.object} has no other key with the prefix of {name}",
         }[self.check]
+
+    @property
+    def key_prefix(self) -> str:
+        return str(self.path[-1]).partition("/")[0] + "/"
 
     def holds(self, document: Document | None) -> bool:
         """Judge the object as it is now; None means that it is provably absent."""
@@ -63,6 +69,9 @@ class Precondition(NamedTuple):
         if self.check == "present":
             same = value_at(document, "metadata", "uid") == self.object.uid
             return same and not value_at(document, "metadata", "deletionTimestamp")
+        if self.check == "alone":
+            keys = mapping_at(document, *self.path[:-1])
+            return not any(key.startswith(self.key_prefix) and key != self.path[-1] for key in keys)
         value = value_at(document, *self.path)
         if self.check == "lists":
             return isinstance(value, str) and self.value in value.split(",")

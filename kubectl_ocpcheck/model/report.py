@@ -37,6 +37,7 @@ class Source(NamedTuple):
     platform: str | None = None
     upgrade: Upgrade | None = None
     notes: tuple[str, ...] = ()  # what was left out on purpose
+    read: bool = True  # False for a cluster of a fleet that could not be checked at all
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Small helpers for wording and for text that comes from a cluster or a file."""
 
 import re
+import shlex
 from collections.abc import Iterable
 
 # C0 and C1 controls drive terminals; the rest reorder text, break lines or cannot be encoded.
@@ -27,3 +28,16 @@ def listed(names: Iterable[str], most: int = 5) -> str:
     everything = list(names)
     shown = ", ".join(everything[:most])
     return shown if len(everything) <= most else f"{shown} and {len(everything) - most:,} more"
+
+
+def oc(*arguments: str, namespace: str | None = None) -> str:
+    """An oc command that is safe to paste into a shell, whatever the names in it."""
+    return shlex.join(["oc", *arguments, *(["-n", namespace] if namespace else [])])
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the closest choice, with a leading space, or nothing."""
+    from difflib import get_close_matches  # slow to import, and only errors need it
+
+    closest = get_close_matches(word, sorted(choices), n=1)
+    return f" Did you mean {closest[0]}?" if closest else ""

@@ -1,0 +1,67 @@
+"""What kind of cluster a Snapshot comes from."""
+
+from typing import NamedTuple
+
+from kubectl_ocpcheck.model.fields import Document, list_at, text_at
+from kubectl_ocpcheck.model.kinds import CLUSTER_VERSION_KEY, INFRASTRUCTURE_KEY, KUBE_SYSTEM_KEY, Key
+from kubectl_ocpcheck.model.needs import Need
+from kubectl_ocpcheck.model.snapshot import Snapshot
+from kubectl_ocpcheck.model.version import Version, kubernetes_minor_of
+
+FACT_NEEDS = (
+    Need.of_object(CLUSTER_VERSION_KEY, "spec", "status"),
+    Need.of_object(INFRASTRUCTURE_KEY, "status"),
+)
+
+
+class Facts(NamedTuple):
+    id: str | None
+    version: Version | None
+    installed: bool  # an install or update has completed, so `version` is not merely desired
+    platform: str | None
+    topology: str
+    kubernetes_minor: int | None
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "Facts":
+        cluster_version = body_of(snapshot, CLUSTER_VERSION_KEY)
+        status = body_of(snapshot, INFRASTRUCTURE_KEY).get("status")
+        completed = _current(completed_versions(cluster_version))
+        version = completed or Version.parse(text_at(cluster_version, "status", "desired", "version"))
+        kube_system = snapshot.get(KUBE_SYSTEM_KEY)
+        served = kubernetes_minor_of(snapshot.kubernetes_version or "")
+        return cls(
+            id=text_at(cluster_version, "spec", "clusterID") or (kube_system and kube_system.uid) or None,
+            version=version,
+            installed=completed is not None,
+            platform=text_at(status, "platformStatus", "type") or text_at(status, "platform") or None,
+            topology=text_at(status, "controlPlaneTopology"),
+            kubernetes_minor=served or (version.kubernetes_minor if version else None),
+        )
+
+    @property
+    def hosted(self) -> bool:
+        return self.topology == "External"
+
+    @property
+    def single_node(self) -> bool:
+        return self.topology == "SingleReplica"
+
+
+def body_of(snapshot: Snapshot, key: Key) -> Document:
+    resource = snapshot.get(key)
+    return (resource and resource.body) or {}
+
+
+def completed_versions(cluster_version: Document) -> list[Version]:
+    """The versions that the cluster has completed, the latest first."""
+    entries = list_at(cluster_version, "status", "history")
+    versions = (Version.parse(text_at(e, "version")) for e in entries if text_at(e, "state") == "Completed")
+    return [version for version in versions if version]
+
+
+def _current(completed: list[Version]) -> Version | None:
+    # The two readings differ only after a rollback; upstream changed from one to the other in 4.22.
+    if completed and completed[0].release >= (4, 22):
+        return completed[0]
+    return max(completed, key=lambda version: version.precedence, default=None)

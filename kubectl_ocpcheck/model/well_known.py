@@ -1,0 +1,76 @@
+"""Types that any OpenShift cluster has. They inform predictions and commands, and never prove a fault."""
+
+from functools import cache
+
+from kubectl_ocpcheck.model.catalog import ApiType, Catalog
+from kubectl_ocpcheck.model.kinds import GroupKind, split_api_version
+
+# apiVersion: (namespaced kinds, cluster-scoped kinds). A short name follows a colon.
+_KINDS = {
+    "v1": (
+        "ConfigMap:cm Endpoints:ep Event:ev LimitRange:limits PersistentVolumeClaim:pvc Pod:po PodTemplate "
+        "ReplicationController:rc ResourceQuota:quota Secret Service:svc ServiceAccount:sa",
+        "ComponentStatus:cs Namespace:ns Node:no PersistentVolume:pv",
+    ),
+    "apps/v1": ("ControllerRevision DaemonSet:ds Deployment:deploy ReplicaSet:rs StatefulSet:sts", ""),
+    "batch/v1": ("CronJob:cj Job", ""),
+    "rbac.authorization.k8s.io/v1": ("Role RoleBinding", "ClusterRole ClusterRoleBinding"),
+    "apiextensions.k8s.io/v1": ("", "CustomResourceDefinition:crd"),
+    "apiregistration.k8s.io/v1": ("", "APIService"),
+    "coordination.k8s.io/v1": ("Lease", ""),
+    "discovery.k8s.io/v1": ("EndpointSlice", ""),
+    "networking.k8s.io/v1": ("Ingress:ing NetworkPolicy:netpol", "IngressClass"),
+    "policy/v1": ("PodDisruptionBudget:pdb", ""),
+    "storage.k8s.io/v1": ("", "CSIDriver CSINode StorageClass:sc"),
+    "apps.openshift.io/v1": ("DeploymentConfig:dc", ""),
+    "build.openshift.io/v1": ("Build BuildConfig:bc", ""),
+    "config.openshift.io/v1": (
+        "",
+        "ClusterOperator:co ClusterVersion FeatureGate Image Infrastructure Network",
+    ),
+    "hypershift.openshift.io/v1beta1": ("HostedCluster:hc HostedControlPlane:hcp", ""),
+    "machine.openshift.io/v1beta1": ("Machine MachineSet", ""),
+    "machineconfiguration.openshift.io/v1": (
+        "",
+        "ContainerRuntimeConfig:ctrcfg ControllerConfig KubeletConfig MachineConfig:mc MachineConfigPool:mcp",
+    ),
+    "operator.openshift.io/v1": ("IngressController", "CloudCredential Console DNS Network"),
+    "operators.coreos.com/v1": ("OperatorGroup:og", ""),
+    "operators.coreos.com/v1alpha1": (
+        "CatalogSource:catsrc ClusterServiceVersion:csv InstallPlan:ip Subscription:sub",
+        "",
+    ),
+    "project.openshift.io/v1": ("", "Project"),
+    "route.openshift.io/v1": ("Route", ""),
+}
+# Groups whose kinds are all above, so that any other kind in them is not served.
+CLOSED_GROUPS = frozenset({"", "apps", "batch", "rbac.authorization.k8s.io"})
+
+
+def usual_plural(kind: str) -> str:
+    """The resource name that Kubernetes' conventions give a kind."""
+    name = kind.lower()
+    if name.endswith("endpoints"):
+        return name
+    if name.endswith(("s", "x", "ch", "sh")):
+        return name + "es"
+    return name[:-1] + "ies" if name.endswith("y") and name[-2:-1] not in "aeiou" else name + "s"
+
+
+@cache
+def well_known() -> Catalog:
+    catalog = Catalog()
+    for api_version, scopes in _KINDS.items():
+        group, version = split_api_version(api_version)
+        for namespaced, entries in zip((True, False), scopes, strict=True):
+            for kind, *short_names in (entry.split(":") for entry in entries.split()):
+                api_type = ApiType(GroupKind(group, kind), usual_plural(kind), namespaced, (version,))
+                catalog.add(api_type._replace(short_names=tuple(short_names)))
+    return catalog
+
+
+def resource_name(kind: GroupKind, catalog: Catalog) -> str:
+    """What oc calls the kind, such as `deployments.apps`."""
+    known = catalog.get(kind)
+    plural = known.plural if known and known.plural else usual_plural(kind.kind)
+    return f"{plural}.{kind.group}" if kind.group else plural
