@@ -1,0 +1,1 @@
+"""Rules about annotations that pod templates and Namespaces must carry."""

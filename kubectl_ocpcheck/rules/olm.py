@@ -1,0 +1,26 @@
+"""How to recognise what the Operator Lifecycle Manager installs and copies."""
+
+from kubectl_ocpcheck.model.fields import text_at
+from kubectl_ocpcheck.model.kinds import CSV
+from kubectl_ocpcheck.model.needs import Need
+from kubectl_ocpcheck.model.resource import Resource
+
+
+def csv_need(*fields: str) -> Need:
+    """Original CSVs only: OLM can copy each one into every namespace."""
+    return Need(CSV, ("status.reason", *fields), label_selector="!olm.copiedFrom")
+
+
+def is_installed_by_olm(resource: Resource) -> bool:
+    return "olm.owner" in resource.labels or any(
+        reference.kind == CSV.kind for reference in resource.references
+    )
+
+
+def is_copied_csv(csv: Resource) -> bool:
+    home = csv.annotations.get("olm.operatorNamespace", csv.namespace)
+    return (
+        "olm.copiedFrom" in csv.labels
+        or text_at(csv.body, "status", "reason") == "Copied"
+        or home != csv.namespace
+    )

@@ -1,0 +1,1 @@
+"""Rules about ownerReferences and owner labels."""

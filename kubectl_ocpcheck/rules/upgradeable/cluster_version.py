@@ -1,0 +1,161 @@
+"""The gates that follow from ClusterVersion alone."""
+
+from collections.abc import Iterator
+
+from kubectl_ocpcheck.model.fields import list_at, text_at, value_at
+from kubectl_ocpcheck.model.finding import Finding, Rule
+from kubectl_ocpcheck.model.text import listed
+from kubectl_ocpcheck.model.version import Version
+from kubectl_ocpcheck.rules.upgradeable.gate import (
+    GateCheck,
+    Passed,
+    Result,
+    Update,
+    condition_of,
+    conditions_in,
+    merge_patch,
+)
+
+OVERRIDES = Rule(
+    "upgrade-overrides",
+    "error",
+    "An override takes an object away from the cluster version operator",
+    "The update could not change that object. Up to 4.21 this stops patch updates too.",
+    "Remove the unmanaged entries from `spec.overrides`. The objects then return to their release manifests.",
+    "except for a patch update from 4.22 on, where it is a warning",
+    tabular=False,
+)
+PATH = Rule(
+    "upgrade-path",
+    "error",
+    "One update cannot reach the target",
+    "A cluster moves one minor release at a time, and back only to its previous version in the same minor.",
+    "Choose a target that `oc adm upgrade` lists.",
+    tabular=False,
+)
+UNSETTLED = Rule(
+    "upgrade-unsettled",
+    "error",
+    "An update is running, or the cluster version is failing",
+    "`oc adm upgrade` refuses to start any update then, patch updates too.",
+    "Wait for the update to complete, or resolve the failure.",
+    tabular=False,
+)
+CONDITIONAL_RISK = Rule(
+    "upgrade-conditional-risk",
+    "warning",
+    "The target is not recommended for this cluster",
+    "A known risk of that release applies here, or could not be ruled out.",
+    "Read the risk, and prefer a recommended version.",
+    tabular=False,
+)
+
+
+def check_overrides(update: Update) -> Iterator[Result]:
+    overrides = list_at(update.cluster_version.body, "spec", "overrides")
+    unmanaged = {at: entry for at, entry in enumerate(overrides) if value_at(entry, "unmanaged") is True}
+    if not unmanaged:
+        yield Passed("no unmanaged override")
+        return
+    names = listed(
+        "/".join(filter(None, (text_at(entry, field) for field in ("kind", "namespace", "name"))))
+        for entry in unmanaged.values()
+    )
+    release = update.current.release
+    yield Finding(
+        OVERRIDES,
+        "warning"
+        if update.is_patch and release >= (4, 22)
+        else update.minor_only
+        if release < (4, 6)
+        else "error",
+        update.cluster_version,
+        f"These are unmanaged: {names}.",
+        ("spec", "overrides", min(unmanaged), "unmanaged"),
+        found=names,
+        next_step=merge_patch("clusterversion/version", {"spec": {"overrides": None}}),
+    )
+
+
+def check_path(update: Update) -> Iterator[Result]:
+    current, target = update.current, update.target
+    reachable = " or ".join(map(str, current.next_minors))
+    if update.is_patch:
+        is_older = target.patch is not None and target.precedence < current.precedence
+        history = list_at(update.cluster_version.body, "status", "history")
+        versions = [Version.parse(text_at(entry, "version")) for entry in history]
+        previous = next((version for version in versions if version != current), None)
+        fault = "is a rollback past the previous version" if is_older and target != previous else None
+    elif target.release < current.release:
+        fault = "is a rollback to an earlier minor release"
+    else:
+        fault = (
+            None
+            if Version(*target.release) in current.next_minors
+            else f"is too far: go to {reachable} first"
+        )
+    if fault:
+        message = f"The update from {current} to {target} {fault}."
+        field = ("status", "history", 0, "version")
+        yield Finding(
+            PATH,
+            "error",
+            update.cluster_version,
+            message,
+            field,
+            str(target),
+            reachable,
+            next_step="oc adm upgrade",
+        )
+    else:
+        yield Passed("a patch update" if update.is_patch else "the next minor release")
+
+
+def check_settled(update: Update) -> Iterator[Result]:
+    types = ("Failing", "Invalid", "Progressing")
+    causes = [found for type in types if (found := condition_of(update.cluster_version, type, "True"))]
+    if not causes:
+        yield Passed("no update is running, and nothing is failing")
+        return
+    yield Finding(
+        UNSETTLED,
+        "error",
+        update.cluster_version,
+        " ".join(f"{cause}." for cause in causes),
+        causes[0].path,
+        found=", ".join(f"{cause.type}=True" for cause in causes),
+        next_step="oc get clusterversion,clusteroperators",
+    )
+
+
+def check_conditional_risk(update: Update) -> Iterator[Result]:
+    if update.target.patch is None:
+        yield Passed("risks are known per version; name one with --to X.Y.Z")
+        return
+    body = update.cluster_version.body
+    for position, entry in enumerate(list_at(body, "status", "conditionalUpdates")):
+        if Version.parse(text_at(entry, "release", "version")) != update.target:
+            continue
+        path = ("status", "conditionalUpdates", position)
+        advice = next((each for each in conditions_in(body, *path) if each.type == "Recommended"), None)
+        if advice is None or advice.status != "True":
+            risks = listed(text_at(risk, "name") for risk in list_at(entry, "risks"))
+            yield Finding(
+                CONDITIONAL_RISK,
+                "warning",
+                update.cluster_version,
+                f"{update.target} is a conditional update: {advice or 'its risks have not been evaluated'}.",
+                advice.path if advice else path,
+                found=risks or None,
+                next_step="oc adm upgrade --include-not-recommended",
+            )
+            return
+    yield Passed(f"the cluster lists no risk that applies to {update.target}")
+
+
+PATH_GATE = GateCheck("path", (PATH,), (), check_path)
+SETTLED_GATE = GateCheck(
+    "settled", (UNSETTLED,), (), check_settled, reasons="Up(date|grade)InProgress|^Updating"
+)
+OVERRIDES_GATE = GateCheck("overrides", (OVERRIDES,), (), check_overrides, ("version",), "Overrides(Set)?$")
+RISK_GATE = GateCheck("conditional-risks", (CONDITIONAL_RISK,), (), check_conditional_risk)

@@ -1,0 +1,251 @@
+"""The cloud credentials gate, worked out as the fixed cloud credential operator does."""
+
+import re
+from collections.abc import Iterator
+
+from kubectl_ocpcheck.model.fields import Path, list_at, text_at
+from kubectl_ocpcheck.model.finding import Bug, Finding, Rule, Unverified
+from kubectl_ocpcheck.model.kinds import (
+    CONFIG_MAP,
+    INFRASTRUCTURE,
+    INFRASTRUCTURE_KEY,
+    SECRET,
+    GroupKind,
+    Key,
+)
+from kubectl_ocpcheck.model.needs import Need
+from kubectl_ocpcheck.model.resource import Resource
+from kubectl_ocpcheck.model.snapshot import NOT_COLLECTED
+from kubectl_ocpcheck.model.version import Version
+from kubectl_ocpcheck.rules.family import unread
+from kubectl_ocpcheck.rules.upgradeable.gate import (
+    MINOR_ONLY,
+    GateCheck,
+    Passed,
+    Result,
+    Undecided,
+    Update,
+    condition_of,
+)
+
+BUG = Bug("BZ 1976674", "4.10")
+UPGRADEABLE_TO = "cloudcredential.openshift.io/upgradeable-to"
+UPGRADEABLE_TO_PATH: Path = ("metadata", "annotations", UPGRADEABLE_TO)
+
+ANNOTATION_MISSING = Rule(
+    "upgrade-credentials-annotation-missing",
+    "error",
+    "The cloud credentials are not declared ready for the next minor release",
+    "In Manual mode nothing creates the credentials that the next release needs. Updating without "
+    "them leaves operators unable to reach the cloud, half way through the update.",
+    "Extract the new release's CredentialsRequests and update the credentials. Then run `oc ocpcheck "
+    f"upgradeable --to VERSION --ack credentials`, which sets `{UPGRADEABLE_TO}`.",
+    MINOR_ONLY,
+    "none; `--ack credentials` records your own statement",
+    BUG,
+    tabular=False,
+)
+MISREPORTED = Rule(
+    "upgrade-credentials-misreported",
+    "error",
+    "The credentials gate is closed, but its operator does not say so",
+    "The cluster version operator takes the operator at its word, so nothing stops an update that the "
+    "credentials are not ready for.",
+    "Do not rely on the reported status. Open the gate before you update.",
+    MINOR_ONLY,
+    bug=BUG,
+    tabular=False,
+)
+ROOT_SECRET_MISSING = Rule(
+    "upgrade-credentials-root-secret-missing",
+    "error",
+    "The root cloud credential is gone",
+    "Outside Manual mode the operator needs it to provide the credentials of the next release. "
+    "This is checked on a live cluster only.",
+    "Restore the Secret in kube-system for the time of the update.",
+    MINOR_ONLY,
+    tabular=False,
+)
+
+CLOUD_CREDENTIAL = Key(GroupKind("operator.openshift.io", "CloudCredential"), None, "cluster")
+_OPERATOR = "cloud-credential"
+_LEGACY_CONFIG = Key(CONFIG_MAP, "openshift-cloud-credential-operator", "cloud-credential-operator-config")
+_ROOT_SECRETS = {
+    "AWS": "aws-creds",
+    "Azure": "azure-credentials",
+    "GCP": "gcp-credentials",
+    "KubeVirt": "kubevirt-credentials",
+    "OpenStack": "openstack-credentials",
+    "oVirt": "ovirt-credentials",
+    "VSphere": "vsphere-creds",
+}
+_UNGATED_BEFORE_FIX = ("Azure", "oVirt", "KubeVirt")
+# The grammar of Go's golang.org/x/mod/semver, in which a short version takes no suffix.
+_NUMBER = r"(?:0|[1-9]\d{0,17})"
+_PART = rf"(?:{_NUMBER}|\d*[A-Za-z-][0-9A-Za-z-]*)"
+_SUFFIXES = rf"(?:-{_PART}(?:\.{_PART})*)?(?:\+[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*)?"
+_SEMVER = rf"v?({_NUMBER})(?:\.({_NUMBER})(?:\.{_NUMBER}{_SUFFIXES})?)?"
+
+
+def annotation_fault(value: object, current: Version) -> str | None:
+    """Why the annotation does not open the gate, or None if it does."""
+    if value is None:
+        return "is not set"
+    match = re.fullmatch(_SEMVER, value, re.ASCII) if isinstance(value, str) else None
+    if not match:
+        return f"is {value!r}, which is not a valid version" + ("" if isinstance(value, str) else " string")
+    if (int(match[1]), int(match[2] or 0)) > current.release:
+        return None
+    return f"is {value}, which is not above the current {current.major}.{current.minor}"
+
+
+def check(update: Update) -> Iterator[Result]:
+    if exemption := _exemption(update):
+        yield Passed(exemption)
+        return
+    lookup = update.snapshot.lookup(CLOUD_CREDENTIAL)
+    config = lookup.resource
+    if config is None:
+        yield (
+            _undecided(update, lookup.unknown, CLOUD_CREDENTIAL.kind)
+            if lookup.unknown
+            else Passed("no CloudCredential")
+        )
+        return
+    if annotation_fault(config.annotations.get(UPGRADEABLE_TO), update.current) is None:
+        yield Passed(f"declared ready for {config.annotations[UPGRADEABLE_TO]}")
+        return
+    for result in _check_mode(update, config):
+        yield result
+        if isinstance(result, Finding):
+            yield from _misreported(update, result)
+
+
+def _exemption(update: Update) -> str | None:
+    known, enabled = (
+        "CloudCredential" in list_at(update.cluster_version.body, "status", "capabilities", field)
+        for field in ("knownCapabilities", "enabledCapabilities")
+    )
+    platform = update.facts.platform
+    if update.facts.hosted:
+        return "no gate on a hosted cluster"
+    if known and not enabled:
+        return "the CloudCredential capability is off"
+    if not update.facts.installed:
+        return "no gate until the installation has completed"
+    return f"no gate on {platform}" if platform and platform not in _ROOT_SECRETS else None
+
+
+def _check_mode(update: Update, config: Resource) -> Iterator[Result]:
+    snapshot, platform = update.snapshot, update.facts.platform
+    mode = text_at(config.body, "spec", "credentialsMode")
+    if not mode:
+        legacy = snapshot.lookup(_LEGACY_CONFIG)
+        if legacy.failed and legacy.unknown:
+            yield Undecided.unread(legacy.unknown, CONFIG_MAP, _LEGACY_CONFIG.namespace)
+            return
+        disabled = text_at(legacy.resource and legacy.resource.body, "data", "disabled")
+        mode = "Manual" if disabled in ("1", "t", "T", "true", "True", "TRUE") else ""
+    gcp_in_4_14 = platform == "GCP" and update.current.release == (4, 14) and mode in ("", "Mint")
+    if mode != "Manual" and not gcp_in_4_14:
+        yield from _check_root_secret(update, config, mode or "default")
+    elif update.current.release < (4, 8):
+        message = (
+            "before 4.8, Manual mode looks for the Secrets of the next release, which ocpcheck does not know"
+        )
+        yield Undecided(Unverified("unsupported", message, CLOUD_CREDENTIAL.kind), False)
+    elif platform is None:
+        code = snapshot.lookup(INFRASTRUCTURE_KEY).unknown or NOT_COLLECTED
+        yield _undecided(update, code, INFRASTRUCTURE, may_be_affected=True)
+    elif not config.metadata_known:
+        yield _undecided(update, NOT_COLLECTED, CLOUD_CREDENTIAL.kind)
+    else:
+        yield _annotation_missing(update, config, mode or "default")
+
+
+def _annotation_missing(update: Update, config: Resource, mode: str) -> Finding:
+    value = config.annotations.get(UPGRADEABLE_TO)
+    reachable = update.current.next_minors
+    goal = Version(*update.target.release) if Version(*update.target.release) in reachable else reachable[0]
+    return Finding(
+        ANNOTATION_MISSING,
+        update.minor_only,
+        config,
+        f"In {mode} mode on {update.facts.platform}, {UPGRADEABLE_TO} "
+        f"{annotation_fault(value, update.current)}. Update the credentials for {goal} first.",
+        UPGRADEABLE_TO_PATH,
+        found=None if value is None else str(value),
+        expected=str(goal),
+        next_step=f"oc ocpcheck upgradeable --to {goal} --ack credentials",
+        bug=BUG if _is_affected(update) else None,
+    )
+
+
+def _check_root_secret(update: Update, config: Resource, mode: str) -> Iterator[Result]:
+    name = _ROOT_SECRETS.get(update.facts.platform or "")
+    if not update.snapshot.live or not name:
+        yield Passed(f"{mode} mode needs no annotation; its root secret is checked on a live cluster only")
+        return
+    key = Key(SECRET, "kube-system", name)
+    yield Need.of_object(key, optional=True)
+    secret = update.snapshot.lookup(key)
+    if secret.unknown:
+        # Read-only roles rightly leave Secrets out.
+        yield Undecided(unread(secret.unknown, SECRET, "the root cloud credential", key.namespace), False)
+    elif secret.resource:
+        yield Passed(f"{mode} mode, and the root secret is there")
+    else:
+        yield Finding(
+            ROOT_SECRET_MISSING,
+            update.minor_only,
+            config,
+            f"In {mode} mode the update needs {key}, which is gone.",
+            ("spec", "credentialsMode"),
+            expected=f"secret/kube-system/{name}",
+            next_step=f"Restore the Secret kube-system/{name} from where it was put aside.",
+            rests_on=(key,),
+        )
+
+
+def _misreported(update: Update, closed: Finding) -> Iterator[Finding]:
+    operator = update.operator(_OPERATOR)
+    reported = condition_of(operator, "Upgradeable")
+    if operator is None or operator.terminating or (reported and reported.status == "False"):
+        return
+    says = f"Upgradeable={reported.status}" if reported else "no Upgradeable condition"
+    yield Finding(
+        MISREPORTED,
+        update.minor_only,
+        operator,
+        f"It reports {says} although the gate is closed, so the cluster would not stop the update.",
+        reported.path if reported else ("status", "conditions"),
+        found=reported.status if reported else None,
+        expected="False",
+        next_step=closed.next_step,
+        bug=BUG if _is_affected(update) else None,
+        rests_on=(CLOUD_CREDENTIAL, *closed.rests_on),
+    )
+
+
+def _is_affected(update: Update) -> bool:
+    return update.facts.platform in _UNGATED_BEFORE_FIX and update.current.release < (4, 10)
+
+
+def _undecided(update: Update, code: str, kind: GroupKind, may_be_affected: bool = False) -> Undecided:
+    """Where the operator's word is known to be wrong, there is no verdict without the gate's own inputs."""
+    undecided = Undecided.unread(code, kind)
+    untrusted = _is_affected(update) or (may_be_affected and update.current.release < (4, 10))
+    return undecided._replace(voids_verdict=undecided.voids_verdict or untrusted)
+
+
+GATE = GateCheck(
+    "credentials",
+    (ANNOTATION_MISSING, MISREPORTED, ROOT_SECRET_MISSING),
+    (
+        Need.of_object(CLOUD_CREDENTIAL, "spec.credentialsMode"),
+        Need.of_object(_LEGACY_CONFIG, "data.disabled"),
+    ),
+    check,
+    (_OPERATOR,),
+    "MissingUpgradeableAnnotation|MissingRootCredential",
+)

@@ -1,0 +1,76 @@
+"""The gate on how far kubelets may lag behind the API server."""
+
+from collections.abc import Iterator
+
+from kubectl_ocpcheck.model.fields import list_at, text_at
+from kubectl_ocpcheck.model.finding import Finding, Rule, Unverified
+from kubectl_ocpcheck.model.kinds import NODE
+from kubectl_ocpcheck.model.needs import Need
+from kubectl_ocpcheck.model.text import counted
+from kubectl_ocpcheck.model.version import Version, kubernetes_minor_of
+from kubectl_ocpcheck.rules.upgradeable.gate import MINOR_ONLY, GateCheck, Passed, Result, Undecided, Update
+
+KUBELET_SKEW = Rule(
+    "upgrade-kubelet-skew",
+    "error",
+    "A kubelet lags too far behind",
+    "After the update it would be further behind the API server than OpenShift supports. On an even 4.y "
+    "release any lag blocks; on an odd one, a lag of one release is fine.",
+    "Let the node's pool finish its update, unpausing it if need be.",
+    MINOR_ONLY,
+    tabular=False,
+)
+
+_KUBELET_VERSION = ("status", "nodeInfo", "kubeletVersion")
+
+
+def check(update: Update) -> Iterator[Result]:
+    yield from update.gaps(NODE)
+    server = _server_minor(update)
+    most = max(0, min(_limit(update.current), _limit(update.current.next_minors[0]) - 1))
+    nodes = update.objects(NODE)
+    for node in nodes:
+        version = text_at(node.body, *_KUBELET_VERSION)
+        kubelet = kubernetes_minor_of(version)
+        if kubelet is None:
+            yield Undecided(Unverified("unreported", "a Node reports no kubelet version", NODE), False)
+        elif server - kubelet > most:
+            yield Finding(
+                KUBELET_SKEW,
+                update.minor_only,
+                node,
+                f"Its kubelet {version} is {counted(server - kubelet, 'release')} behind "
+                f"Kubernetes 1.{server}.",
+                _KUBELET_VERSION,
+                version,
+                f"v1.{server - most} or later",
+                next_step="oc get machineconfigpools",
+            )
+    yield Passed(f"{counted(len(nodes), 'node')}, none too far behind")
+
+
+def _limit(version: Version) -> int:
+    if version.major >= 5:
+        return version.minor % 3 + 1
+    return 1 if version.minor % 2 else 2
+
+
+def _server_minor(update: Update) -> int:
+    """What the API server's operator reports, and failing that what the release carries."""
+    operator = update.operator("kube-apiserver")
+    for entry in list_at(operator and operator.body, "status", "versions"):
+        if text_at(entry, "name") == "kube-apiserver" and (
+            minor := kubernetes_minor_of(text_at(entry, "version"))
+        ):
+            return minor
+    return update.current.kubernetes_minor
+
+
+GATE = GateCheck(
+    "kubelet-skew",
+    (KUBELET_SKEW,),
+    (Need(NODE, (".".join(_KUBELET_VERSION),)),),
+    check,
+    ("kube-apiserver",),
+    "Kubelet",
+)

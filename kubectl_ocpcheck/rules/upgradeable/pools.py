@@ -1,0 +1,75 @@
+"""The machine config pool gate."""
+
+from collections.abc import Iterator
+
+from kubectl_ocpcheck.model.fields import value_at
+from kubectl_ocpcheck.model.finding import Finding, Rule
+from kubectl_ocpcheck.model.kinds import GroupKind
+from kubectl_ocpcheck.model.needs import Need
+from kubectl_ocpcheck.model.text import counted, oc
+from kubectl_ocpcheck.rules.upgradeable.gate import (
+    GateCheck,
+    Passed,
+    Result,
+    Update,
+    condition_of,
+    merge_patch,
+)
+
+DEGRADED = Rule(
+    "upgrade-pool-degraded",
+    "error",
+    "A machine config pool is degraded",
+    "A minor update is refused. A patch update starts, but cannot finish.",
+    "Find the node or the configuration that the pool's conditions name, and mend it.",
+    tabular=False,
+)
+PAUSED = Rule(
+    "upgrade-pool-paused",
+    "warning",
+    "A machine config pool is paused",
+    "Its nodes are not updated. A paused control plane pool stalls the update; paused workers fall behind.",
+    "Unpause it, unless this is a planned update of the control plane alone.",
+    tabular=False,
+)
+
+_POOL = GroupKind("machineconfiguration.openshift.io", "MachineConfigPool")
+_REQUIRED = "operator.machineconfiguration.openshift.io/required-for-upgrade"
+
+
+def check(update: Update) -> Iterator[Result]:
+    yield from update.gaps(_POOL)
+    pools = update.objects(_POOL)
+    for pool in pools:
+        target = f"machineconfigpool/{pool.name}"
+        if degraded := condition_of(pool, "Degraded", "True"):
+            details = (condition_of(pool, type, "True") for type in ("NodeDegraded", "RenderDegraded"))
+            message = " ".join(f"{cause}." for cause in (degraded, *details) if cause)
+            yield Finding(
+                DEGRADED,
+                "error",
+                pool,
+                message,
+                degraded.path,
+                "True",
+                "False",
+                next_step=oc("describe", target),
+            )
+        if value_at(pool.body, "spec", "paused") is True:
+            effect = "the update stalls" if _REQUIRED in pool.labels else "its nodes stay on the old release"
+            unpause = merge_patch(target, {"spec": {"paused": False}})
+            message = f"The pool is paused, so {effect}."
+            yield Finding(
+                PAUSED, "warning", pool, message, ("spec", "paused"), "true", "false", next_step=unpause
+            )
+    yield Passed(f"{counted(len(pools), 'pool')}, none degraded or paused")
+
+
+GATE = GateCheck(
+    "pools",
+    (DEGRADED, PAUSED),
+    (Need(_POOL, ("spec.paused", "status.conditions")),),
+    check,
+    ("machine-config",),
+    "DegradedPool",
+)
