@@ -1,0 +1,78 @@
+"""Turn the statements of the rules into the Report of one source."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from kubectl_ocpcheck.engine.request import Request
+from kubectl_ocpcheck.engine.selection import Selection
+from kubectl_ocpcheck.model.facts import Facts
+from kubectl_ocpcheck.model.finding import Finding, Unverified
+from kubectl_ocpcheck.model.kinds import NAMESPACE, SECRET
+from kubectl_ocpcheck.model.report import Report, Source, Upgrade, in_order
+from kubectl_ocpcheck.model.snapshot import NOT_COLLECTED, Snapshot
+from kubectl_ocpcheck.model.text import oc
+from kubectl_ocpcheck.model.well_known import resource_name, well_known
+from kubectl_ocpcheck.rules.family import Note, Statement
+from kubectl_ocpcheck.rules.managers import manager_of, undo_warning
+
+
+def report_of(
+    snapshot: Snapshot, statements: list[Statement], request: Request, selection: Selection
+) -> Report:
+    facts = Facts.of(snapshot)
+    source = Source(
+        snapshot.name,
+        snapshot.type,
+        len(snapshot),
+        facts.id,
+        snapshot.server,
+        str(facts.version) if facts.version else None,
+        facts.platform,
+        next((each for each in statements if isinstance(each, Upgrade)), None),
+        (*(each.text for each in statements if isinstance(each, Note)), *selection.notes()),
+    )
+    findings = [
+        completed(snapshot, each)
+        for each in statements
+        if isinstance(each, Finding) and each.rule in request.rules and selection.has(each.resource)
+    ]
+    cases = (each for each in statements if isinstance(each, Unverified))
+    unverified = _counted(
+        snapshot, (case for case in cases if not case.subject or selection.has(case.subject))
+    )
+    problems = (
+        sorted(snapshot.problems, key=lambda problem: problem[:2]) if snapshot.live else snapshot.problems
+    )
+    errors = tuple(problem._replace(source=snapshot.name) for problem in problems)
+    return Report((source,), request.rules, in_order(findings), unverified, errors)
+
+
+def completed(snapshot: Snapshot, finding: Finding) -> Finding:
+    """The finding with what every rule would otherwise have to add."""
+    repair = finding.repair
+    if repair:
+        repair = replace(repair, warning=undo_warning(snapshot, finding.resource, repair))
+    return replace(finding, source=snapshot.name, manager=manager_of(finding.resource), repair=repair)
+
+
+def _counted(snapshot: Snapshot, cases: Iterable[Unverified]) -> tuple[Unverified, ...]:
+    counts = Counter(Unverified(case.code, case.message, case.kind, case.namespace) for case in cases)
+    ordered = sorted(counts, key=lambda case: (case.code, case.message, str(case.kind), case.namespace or ""))
+    return tuple(
+        replace(case, source=snapshot.name, count=counts[case], command=_collecting(snapshot, case))
+        for case in ordered
+    )
+
+
+def _collecting(snapshot: Snapshot, case: Unverified) -> str | None:
+    """The command that would collect what a dump lacks."""
+    if snapshot.live or case.code != NOT_COLLECTED or case.kind is None or case.kind == SECRET:
+        return None
+    if case.kind == NAMESPACE and case.namespace:
+        return oc("adm", "inspect", f"namespace/{case.namespace}")
+    api_type = snapshot.catalog.get(case.kind) or well_known().get(case.kind)
+    everywhere = ["--all-namespaces"] if api_type and api_type.namespaced and not case.namespace else []
+    return oc(
+        "adm", "inspect", resource_name(case.kind, snapshot.catalog), *everywhere, namespace=case.namespace
+    )
