@@ -1,0 +1,49 @@
+"""A repair as a unified diff of the fields that it touches. Nothing else of the object is shown."""
+
+import difflib
+from itertools import pairwise
+from typing import Any
+
+import yaml
+
+from kubectl_ocpcheck.model.fields import Document, Path
+from kubectl_ocpcheck.model.repair import ABSENT, Repair
+from kubectl_ocpcheck.model.resource import ObjectId
+from kubectl_ocpcheck.model.text import printable
+
+_OTHER_ENTRY = "..."
+
+
+def field_diff(target: ObjectId, repair: Repair) -> str:
+    before = _lines(target, [(change.path, change.old) for change in repair.changes])
+    after = _lines(target, [(change.path, change.new) for change in repair.changes])
+    lines = difflib.unified_diff(before, after, f"a/{target}", f"b/{target}", n=len(before), lineterm="")
+    return "".join(printable(line) + "\n" for line in lines)
+
+
+def _lines(target: ObjectId, values: list[tuple[Path, Any]]) -> list[str]:
+    metadata = {"name": target.name, **({"namespace": target.namespace} if target.namespace else {})}
+    document: Document = {"apiVersion": target.api_version, "kind": target.kind, "metadata": metadata}
+    for path, value in values:
+        parent = _parent_of(document, path)
+        if value is not ABSENT:
+            parent[path[-1]] = value
+    # An emptied map reads better as a bare key, which both sides then share.
+    return [
+        line.removesuffix(" {}")
+        for line in yaml.safe_dump(document, sort_keys=False, width=10_000).splitlines()
+    ]
+
+
+def _parent_of(document: Document, path: Path) -> Any:
+    node: Any = document
+    for step, following in pairwise(path):
+        empty: Any = [] if isinstance(following, int) else {}
+        if isinstance(step, int):
+            node.extend([_OTHER_ENTRY] * (step + 1 - len(node)))
+            if node[step] == _OTHER_ENTRY:
+                node[step] = empty
+        else:
+            node.setdefault(step, empty)
+        node = node[step]
+    return node

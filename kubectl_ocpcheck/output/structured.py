@@ -1,0 +1,116 @@
+"""The report as data: JSON, JSON Lines and YAML."""
+
+import json
+
+from kubectl_ocpcheck.model.fields import Document, to_pointer
+from kubectl_ocpcheck.model.finding import Finding, Unverified
+from kubectl_ocpcheck.model.report import API_VERSION, Report, Source, Upgrade
+from kubectl_ocpcheck.model.snapshot import Problem
+
+
+def render_json(report: Report) -> str:
+    return json.dumps(_report(report), indent=2) + "\n"
+
+
+def render_jsonl(report: Report) -> str:
+    return "".join(map(json_line, report.findings))
+
+
+def render_yaml(report: Report) -> str:
+    import yaml  # the other formats should not pay for this import
+
+    # Through JSON, so that values which are shared do not become aliases.
+    return yaml.safe_dump(json.loads(json.dumps(_report(report))), sort_keys=False, width=10_000)
+
+
+def json_line(finding: Finding) -> str:
+    return json.dumps(_finding(finding)) + "\n"
+
+
+def _report(report: Report) -> Document:
+    return {
+        "apiVersion": API_VERSION,
+        "kind": "Report",
+        "sources": [_source(source) for source in report.sources],
+        "findings": [_finding(finding) for finding in report.findings],
+        "unverified": [_unverified(case) for case in report.unverified],
+        "errors": [_error(problem) for problem in report.errors],
+    }
+
+
+def _source(source: Source) -> Document:
+    fields = ("name", "type", "id", "server", "version", "platform", "objects")
+    upgrade = _upgrade(source.upgrade) if source.upgrade else None
+    return {
+        **{field: getattr(source, field) for field in fields},
+        "upgrade": upgrade,
+        "notes": list(source.notes),
+    }
+
+
+def _upgrade(upgrade: Upgrade) -> Document:
+    return {
+        "verdict": upgrade.verdict,
+        "from": upgrade.current,
+        "to": upgrade.target,
+        "reported": upgrade.reported,
+        "cause": upgrade.cause,
+        "gates": [
+            {"name": gate.name, "state": gate.state, "reported": gate.reported, "message": gate.message}
+            for gate in upgrade.gates
+        ],
+    }
+
+
+def _finding(finding: Finding) -> Document:
+    origin = finding.resource.origin
+    return {
+        "rule": finding.rule.name,
+        "severity": finding.severity,
+        "source": finding.source,
+        "object": finding.resource.id.to_document(),
+        "field": to_pointer(finding.field) if finding.field else None,
+        "found": finding.found,
+        "expected": finding.expected,
+        "message": finding.full_message,
+        "nextStep": finding.next_step,
+        "collector": finding.collector,
+        "manager": finding.manager,
+        "writer": finding.writer,
+        "occurrences": finding.occurrences,
+        "bug": finding.bug.id if finding.bug else None,
+        "waived": finding.waived,
+        "location": {"file": origin.file, "line": finding.line} if origin else None,
+        "repair": _repair(finding),
+    }
+
+
+def _repair(finding: Finding) -> Document | None:
+    repair = finding.repair
+    if repair is None:
+        return None
+    return {
+        "safety": repair.safety,
+        "risk": repair.risk,
+        "status": repair.status,
+        "reason": repair.reason,
+        "warning": repair.warning,
+        "preconditions": [precondition.to_document() for precondition in repair.preconditions],
+        "patch": repair.json_patch(finding.resource.to_document()),
+    }
+
+
+def _unverified(case: Unverified) -> Document:
+    return {
+        "source": case.source,
+        "code": case.code,
+        "kind": case.kind.kind if case.kind else None,
+        "namespace": case.namespace,
+        "message": case.message,
+        "count": case.count,
+        "command": case.command,
+    }
+
+
+def _error(problem: Problem) -> Document:
+    return {field: getattr(problem, field) for field in ("source", "code", "kind", "namespace", "message")}
