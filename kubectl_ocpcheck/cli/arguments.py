@@ -1,0 +1,81 @@
+"""Read a command line as oc would: flags can stand anywhere, and an optional value needs its `=`."""
+
+from argparse import Action, Namespace
+from collections.abc import Iterator, Sequence
+
+from kubectl_ocpcheck.cli.parser import Parser
+from kubectl_ocpcheck.model.text import suggestion
+
+
+def parse_arguments(parser: Parser, words: Sequence[str]) -> Namespace:
+    position = command_position(parser, words)
+    if position is None:
+        if "--version" in words:
+            return parser.commands["version"].parse_args([])
+        if not words or {"-h", "--help"} & set(words):
+            parser.parse_args(["--help"])
+        parser.error(f"a command is needed, one of: {', '.join(parser.commands)}")
+    name, rest = words[position], [*words[:position], *words[position + 1 :]]
+    if name == "help":
+        return parse_arguments(parser, [*rest, "--help"])
+    if name not in parser.commands:
+        # After a mistyped flag this word could be that flag's value, and so a token.
+        unknown_flag = next((word for word in words[:position] if _is_unknown_flag(parser, word)), None)
+        if unknown_flag:
+            _refuse_flag(parser.commands["all"], unknown_flag)
+        parser.error(f"unknown command {name!r}.{suggestion(name, parser.commands)}")
+    command = parser.commands[name]
+    arguments, unknown = command.parse_known_intermixed_args(list(_with_optional_values(command, rest)))
+    if unknown:
+        _refuse_flag(command, next((word for word in unknown if word.startswith("-")), ""))
+    return arguments
+
+
+def command_position(parser: Parser, words: Sequence[str]) -> int | None:
+    """Where the command stands, past any flags and their values."""
+    position = 0
+    while position < len(words):
+        if not words[position].startswith("-"):
+            return position
+        position += (
+            2
+            if takes_next_word(_any_option(parser, words[position]), words[position + 1 : position + 2])
+            else 1
+        )
+    return None
+
+
+def takes_next_word(option: Action | None, following: Sequence[str]) -> bool:
+    if option is None or option.nargs == 0:
+        return False
+    if option.nargs != "?":
+        return True
+    return any(
+        word in (option.choices or ()) or (option.type is int and word.isdigit()) for word in following
+    )
+
+
+def _with_optional_values(command: Parser, words: Sequence[str]) -> Iterator[str]:
+    for position, word in enumerate(words):
+        option = command.option(word)
+        bare = (
+            option and option.nargs == "?" and not takes_next_word(option, words[position + 1 : position + 2])
+        )
+        yield f"{option.option_strings[-1]}={option.const}" if option and bare else word
+
+
+def _any_option(parser: Parser, flag: str) -> Action | None:
+    return next(filter(None, (command.option(flag) for command in parser.commands.values())), None)
+
+
+def _is_unknown_flag(parser: Parser, word: str) -> bool:
+    return word.startswith("--") and not _any_option(parser, word.partition("=")[0])
+
+
+def _refuse_flag(command: Parser, word: str) -> None:
+    """Name the flag alone, since its value could be a token."""
+    if not word:
+        command.error("too many arguments")
+    flag = word.partition("=")[0]
+    known = (name for action in command.actions for name in action.option_strings)
+    command.error(f"unknown flag {flag} for this command.{suggestion(flag, known)}")

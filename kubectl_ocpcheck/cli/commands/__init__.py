@@ -1,0 +1,1 @@
+"""A module per command, each with `run(arguments)`, which returns the exit code."""

@@ -1,0 +1,26 @@
+"""From the connection flags to a client."""
+
+from argparse import Namespace
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+from kubectl_ocpcheck.cli.console import say
+from kubectl_ocpcheck.kube.kubeconfig import ConnectionFlags, resolve_connection
+
+if TYPE_CHECKING:
+    from kubectl_ocpcheck.kube.client import Client
+
+
+def connection_flags(arguments: Namespace) -> ConnectionFlags:
+    values = {field.name: getattr(arguments, field.name) for field in fields(ConnectionFlags)}
+    values["as_groups"] = tuple(arguments.as_groups)
+    return ConnectionFlags(**values)
+
+
+def connect(flags: ConnectionFlags, max_requests: int) -> "Client":
+    connection = resolve_connection(flags)
+    if connection.insecure:
+        say(f"warning: the certificate of {connection.server} is not checked")
+    from kubectl_ocpcheck.kube.client import Client  # only now, so that a bad kubeconfig fails at once
+
+    return Client(connection, max_requests=max_requests)

@@ -1,0 +1,244 @@
+"""The flags, in the groups that commands share. A flag's metavar also tells completion what to offer."""
+
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from kubectl_ocpcheck.cli.values import boolean, comma_list, duration, name, positive
+from kubectl_ocpcheck.output.formats import FORMATS
+
+
+def add_source_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("source (default: the cluster that oc would use)").add_argument
+    add(
+        "-f",
+        "--filename",
+        dest="paths",
+        action="append",
+        default=[],
+        type=name,
+        metavar="PATH",
+        help="read a file, folder or archive instead, or - for stdin; repeatable",
+    )
+    add("-R", "--recursive", action="store_true", help="accepted; folders are always read recursively")
+    add(
+        "--contexts",
+        action="extend",
+        default=[],
+        type=comma_list,
+        metavar="GLOB",
+        help="check every context that matches, in one report",
+    )
+    add(
+        "--cluster-timeout",
+        type=duration,
+        default=300.0,
+        metavar="DURATION",
+        help="with --contexts, the time allowed for each cluster (default: 5m; 0 is no limit)",
+    )
+    add(
+        "--max-clusters",
+        type=positive,
+        default=8,
+        metavar="N",
+        help="with --contexts, how many clusters are checked at once (default: 8)",
+    )
+
+
+def add_selection_flags(parser: ArgumentParser, command: str) -> None:
+    parser.add_argument(
+        "objects", nargs="*", default=[], metavar="KIND/NAME", help="report only these objects"
+    )
+    add = parser.add_argument_group("selection").add_argument
+    add(
+        "-n",
+        "--namespace",
+        dest="namespaces",
+        action="extend",
+        default=[],
+        type=comma_list,
+        metavar="NAMESPACE",
+        help="report only this namespace; repeatable",
+    )
+    add("-A", "--all-namespaces", action="store_true", help="report every namespace (the default)")
+    add("-l", "--selector", default="", metavar="SELECTOR", help="report only objects with these labels")
+    add(
+        "--kinds",
+        action="extend",
+        default=[],
+        type=comma_list,
+        metavar="KINDS",
+        help="report only these kinds, such as deploy,machineconfigs",
+    )
+    add(
+        "--rules",
+        action="extend",
+        default=[],
+        type=comma_list,
+        metavar="RULES",
+        help="run only these rules, by name or prefix",
+    )
+    add(
+        "--skip-rules",
+        action="extend",
+        default=[],
+        type=comma_list,
+        metavar="RULES",
+        help="leave out these rules, by name or prefix",
+    )
+    if command in ("annotations", "all"):
+        add(
+            "--all-workloads",
+            action="store_true",
+            help="require pinning of every workload, not only the platform's",
+        )
+    if command in ("upgradeable", "all"):
+        add(
+            "--to",
+            type=name,
+            metavar="VERSION",
+            help="the target of the update (default: the next minor release)",
+        )
+    add("--waivers", type=name, metavar="FILE", help="do not fail on, or repair, the findings in this file")
+    add("--write-waivers", type=name, metavar="FILE", help="add today's findings to this file of waivers")
+    parser.set_defaults(all_workloads=False, to=None)
+
+
+def add_output_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add(
+        "-o",
+        "--output",
+        choices=FORMATS,
+        default="text",
+        metavar="FORMAT",
+        help=f"one of: {', '.join(FORMATS)}",
+    )
+    add(
+        "--fail-on",
+        choices=("error", "warning", "never"),
+        default="error",
+        help="the least severity that gives exit 1 (default: error)",
+    )
+    add("--no-headers", action="store_true", help="leave out the headers of tables")
+
+
+def add_repair_flags(parser: ArgumentParser, command: str) -> None:
+    add = parser.add_argument_group("repair").add_argument
+    add("--diff", action="store_true", help="print the repairs as a unified diff, and change nothing")
+    if command == "apply":
+        add("--unsafe-fixes", action="store_true", help=SUPPRESS)  # a plan has made that choice already
+    else:
+        add("--fix", action="store_true", help="make the safe repairs, on the cluster or in plain files")
+        add(
+            "--unsafe-fixes",
+            action="store_true",
+            help="include repairs that carry a risk, such as restarting pods",
+        )
+        add(
+            "--save-plan",
+            type=name,
+            metavar="FILE",
+            help="write the repairs to a plan for `apply`, and change nothing",
+        )
+    if command in ("upgradeable", "all"):
+        add(
+            "--ack",
+            dest="acks",
+            action="extend",
+            type=comma_list,
+            metavar="GATE",
+            help="state that a gate may open: `credentials` (with --to), or an admin gate's name",
+        )
+    add(
+        "--dry-run",
+        nargs="?",
+        choices=("none", "client", "server"),
+        const="client",
+        default="none",
+        help="client: only list the repairs; server: submit them without storing them",
+    )
+    add(
+        "-y",
+        "--yes",
+        action="store_true",
+        help="do not ask; without a terminal, needed for all but safe repairs",
+    )
+    add(
+        "--undo-file",
+        type=name,
+        metavar="FILE",
+        help="where to write the undo plan (default: the state folder)",
+    )
+    parser.set_defaults(acks=[])
+
+
+def add_watch_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("watch").add_argument
+    add("-w", "--watch", action="store_true", help="keep judging objects as they appear")
+    add(
+        "--duration",
+        type=duration,
+        metavar="DURATION",
+        help="end the watch after this long (default: at Ctrl-C)",
+    )
+
+
+def add_connection_flags(parser: ArgumentParser, shown: bool = True) -> None:
+    group = parser.add_argument_group("connection (as in oc)" if shown else None)
+
+    def add(*flags: str, help: str, **options: Any) -> None:
+        group.add_argument(*flags, help=help if shown else SUPPRESS, **options)
+
+    add("--kubeconfig", metavar="FILE", help="the kubeconfig to use")
+    add("--context", type=name, metavar="CONTEXT", help="the kubeconfig context to use")
+    add("--cluster", type=name, metavar="CLUSTER", help="the kubeconfig cluster to use")
+    add("--user", type=name, metavar="USER", help="the kubeconfig user to use")
+    add("-s", "--server", type=name, metavar="URL", help="the address of the API server")
+    add("--token", metavar="TOKEN", help="a bearer token")
+    add("--as", dest="as_user", metavar="NAME", help="the user to impersonate")
+    add(
+        "--as-group",
+        dest="as_groups",
+        action="append",
+        default=[],
+        metavar="GROUP",
+        help="a group to impersonate; repeatable",
+    )
+    add("--as-uid", metavar="UID", help="the uid to impersonate")
+    add("--certificate-authority", metavar="FILE", help="the certificate of the server's authority")
+    add("--client-certificate", metavar="FILE", help="a client certificate")
+    add("--client-key", metavar="FILE", help="the key of the client certificate")
+    add(
+        "--insecure-skip-tls-verify",
+        nargs="?",
+        type=boolean,
+        const="true",
+        metavar="BOOL",
+        help="do not check the server's certificate",
+    )
+    add("--tls-server-name", metavar="NAME", help="the name to expect in the server's certificate")
+    add(
+        "--request-timeout",
+        type=duration,
+        metavar="DURATION",
+        help="the time allowed for each request (default: 60s; 0 is no limit)",
+    )
+    add(
+        "--max-requests",
+        type=positive,
+        default=8,
+        metavar="N",
+        help="the most requests in flight to one cluster (default: 8)",
+    )
+    add(
+        "-v",
+        "--v",
+        "--loglevel",
+        dest="verbosity",
+        nargs="?",
+        type=int,
+        const="1",
+        default=0,
+        metavar="LEVEL",
+        help="show info and waived findings too; from 4, retries; from 6, every request",
+    )

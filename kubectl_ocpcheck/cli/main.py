@@ -1,0 +1,82 @@
+"""The entry point: parse, run one command, and turn every failure into a message and an exit code."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from kubectl_ocpcheck.cli.arguments import parse_arguments
+from kubectl_ocpcheck.cli.console import say
+from kubectl_ocpcheck.cli.exit_codes import CLOSED_PIPE, FAILED, INTERRUPTED
+from kubectl_ocpcheck.cli.parser import CHECKS, build_parser
+from kubectl_ocpcheck.model.errors import OcpcheckError
+
+
+def main() -> None:
+    status = run(sys.argv[1:], called_as(sys.argv[0]))
+    # Skip the interpreter's teardown: it would wait for requests in flight, and free every object singly.
+    os._exit(status)
+
+
+def called_as(program: str) -> str:
+    name = os.path.basename(program)
+    return next((f"{host} ocpcheck" for host in ("oc", "kubectl") if name.startswith(f"{host}-")), "ocpcheck")
+
+
+def run(words: Sequence[str], prog: str) -> int:
+    try:
+        status = _dispatch(words, prog)
+        sys.stdout.flush()
+    except OcpcheckError as error:
+        say(f"error: {error}")
+        return FAILED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        return CLOSED_PIPE
+    except MemoryError:
+        say("error: out of memory; raise the limit, or check less at once with -n or --kinds")
+        return FAILED
+    except Exception as error:
+        say(f"error: {_unexpected(error)}")
+        return FAILED
+    return status
+
+
+def _dispatch(words: Sequence[str], prog: str) -> int:
+    try:
+        arguments = parse_arguments(build_parser(prog), words)
+    except SystemExit:  # after --help
+        return 0
+    if arguments.verbosity >= 4:
+        _log_to_stderr(arguments.verbosity)
+    module = "watch" if arguments.watch else "check" if arguments.command in CHECKS else arguments.command
+    status: int = import_module(f"{__package__}.commands.{module}").run(arguments)
+    return status
+
+
+def _log_to_stderr(verbosity: int) -> None:
+    import logging
+
+    class ToConsole(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(record.getMessage())
+
+    logger = logging.getLogger("ocpcheck")
+    logger.setLevel(logging.DEBUG if verbosity >= 6 else logging.INFO)
+    logger.addHandler(ToConsole())
+
+
+def _unexpected(error: Exception) -> str:
+    """Say where it happened, but not the exception's text, which could quote a credential."""
+    import traceback
+
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}; check the disk space, the limits and the permissions of this process"
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if "kubectl_ocpcheck" in frame.filename
+    ]
+    places = " < ".join(f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in frames[:-4:-1])
+    return (
+        f"internal error ({type(error).__name__} at {places}); please report it with the command that you ran"
+    )

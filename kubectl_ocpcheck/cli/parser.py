@@ -1,0 +1,156 @@
+"""The command line's grammar. Help, completion and the man page all come from it, so it imports little."""
+
+import argparse
+import re
+from typing import NamedTuple, NoReturn
+
+from kubectl_ocpcheck.cli import flags
+from kubectl_ocpcheck.model.errors import OcpcheckError
+from kubectl_ocpcheck.model.text import suggestion
+
+DESCRIPTION = (
+    "Find and repair OpenShift objects that are valid but wrong, in a cluster, a must-gather or manifests."
+)
+EXIT_CODES = {
+    0: "nothing to report",
+    1: "findings at or above --fail-on; after --fix, those that remain",
+    2: "wrong usage, or the run or a repair failed",
+    3: "no such finding, but something could not be read, or there is no upgrade verdict",
+}
+
+
+class Command(NamedTuple):
+    summary: str
+    examples: dict[str, str]  # what it does, and the arguments after the command's name
+
+
+CHECKS = {
+    "annotations": Command(
+        "Check the workload partitioning and release-image annotations",
+        {
+            "Check the cluster": "",
+            "Preview the repairs to a folder of manifests": "-f manifests/ --diff",
+            "Check an operator that opts in to pinning": "-f bundle/ --all-workloads",
+        },
+    ),
+    "owners": Command(
+        "Check ownerReferences and owner labels",
+        {
+            "Check the cluster": "",
+            "Make the safe repairs in one namespace": "-n openshift-marketplace --fix",
+            "Catch objects that the garbage collector deletes at once": "--watch --duration 10m",
+        },
+    ),
+    "upgradeable": Command(
+        "Work out whether the cluster can be updated",
+        {
+            "Judge the step to the next minor release": "",
+            "Judge a fleet": "--contexts 'prod-*'",
+            "Declare the cloud credentials ready for 4.11": "--to 4.11 --ack credentials",
+        },
+    ),
+    "all": Command(
+        "Run every check",
+        {
+            "Check a must-gather": "-f must-gather.tar.gz",
+            "Write a page for a change review": "-o html > report.html",
+            "Save the repairs as a plan": "--save-plan plan.yaml",
+        },
+    ),
+}
+COMMANDS = {
+    **CHECKS,
+    "apply": Command(
+        "Carry out a saved plan, or an undo file",
+        {"Have the server try a plan": "plan.yaml --dry-run=server", "Carry it out": "plan.yaml"},
+    ),
+    "explain": Command(
+        "Describe one rule in full, or list the rules",
+        {"List the rules": "", "Describe one": "owner-ref-kind-mismatch"},
+    ),
+    "completion": Command(
+        "Print the shell completion script for the bare ocpcheck command",
+        {"Print the script for bash": "bash"},
+    ),
+    "version": Command("Print the version", {"Print the version": ""}),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    commands: dict[str, "Parser"]
+    command = ""
+
+    def error(self, message: str) -> NoReturn:
+        if choice := re.match(r"argument (\S+): invalid choice: '(.*?)' \(choose from (.*)\)", message):
+            message += "." + suggestion(choice[2], re.findall(r"[\w-]+", choice[3]))
+        raise OcpcheckError(f"{message}\nSee '{self.prog} --help'.")
+
+    def format_help(self) -> str:
+        text = super().format_help()
+        if self.command not in CHECKS:
+            return text
+        import textwrap
+
+        from kubectl_ocpcheck.rules.registry import rules_of
+
+        names = ", ".join(rule.name for rule in rules_of(self.command))
+        return f"{text}\nrules:\n{textwrap.indent(textwrap.fill(names, 78, break_on_hyphens=False), '  ')}\n"
+
+    def option(self, flag: str) -> argparse.Action | None:
+        return self._option_string_actions.get(flag)
+
+    @property
+    def actions(self) -> list[argparse.Action]:
+        return self._actions
+
+
+def build_parser(prog: str = "oc ocpcheck") -> Parser:
+    layout = argparse.RawDescriptionHelpFormatter
+    codes = "\n".join(f"  {code}  {meaning}" for code, meaning in EXIT_CODES.items())
+    epilog = f"exit codes:\n{codes}\n\nSee '{prog} COMMAND --help' for flags and examples."
+    parser = Parser(prog, description=DESCRIPTION, epilog=epilog, formatter_class=layout, allow_abbrev=False)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+    parser.commands = {}
+    for name, command in COMMANDS.items():
+        examples = "\n\n".join(
+            f"  # {purpose}\n  {prog} {name} {arguments}".rstrip()
+            for purpose, arguments in command.examples.items()
+        )
+        subparser = parser.commands[name] = subparsers.add_parser(
+            name,
+            help=command.summary,
+            usage=f"%(prog)s {_OPERANDS.get(name, '[KIND/NAME ...] ')}[flags]",
+            description=f"{command.summary}.\n\nexamples:\n{examples}",
+            formatter_class=layout,
+            allow_abbrev=False,
+        )
+        subparser.command = name
+        subparser.set_defaults(command=name, watch=False, duration=None)
+        _add_arguments(subparser, name)
+    return parser
+
+
+_OPERANDS = {"apply": "PLAN ", "explain": "[RULE] ", "completion": "bash|zsh|fish ", "version": ""}
+
+
+def _add_arguments(parser: Parser, command: str) -> None:
+    if command in CHECKS:
+        flags.add_source_flags(parser)
+        flags.add_selection_flags(parser, command)
+        flags.add_output_flags(parser)
+        flags.add_repair_flags(parser, command)
+    if command == "owners":
+        flags.add_watch_flags(parser)
+    elif command == "apply":
+        parser.add_argument("plan", metavar="PLAN", help="a file from --save-plan, or an undo file")
+        flags.add_repair_flags(parser, command)
+    elif command == "explain":
+        parser.add_argument("rule", nargs="?", metavar="RULE", help="a rule's name, or a prefix")
+    elif command == "completion":
+        parser.add_argument("shell", choices=("bash", "zsh", "fish"), help="the shell to complete in")
+    elif command == "version":
+        parser.add_argument(
+            "-o", "--output", choices=("text", "json", "yaml"), default="text", help="the format"
+        )
+    # Every command takes these, so that an alias such as `oc ocpcheck --context prod` works throughout.
+    flags.add_connection_flags(parser, shown=command in (*CHECKS, "apply"))
