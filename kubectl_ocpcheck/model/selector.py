@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.model.fields import list_at, mapping_at, text_at
 
-_KEY = r"[A-Za-z0-9][\w./-]*"
-_VALUE = r"[\w.-]*"
+_NAME = r"[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?"
+_DNS_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
+_KEY = rf"(?:{_DNS_LABEL}(?:\.{_DNS_LABEL})*/)?{_NAME}"
+_VALUE = rf"(?:{_NAME})?"
+_VALUES = rf"\s*(?:{_NAME}\s*)?(?:,\s*(?:{_NAME}\s*)?)*"
 _REQUIREMENT = re.compile(
     rf"""\s*(?: !\s*(?P<absent>{_KEY})
               | (?P<key>{_KEY}) (?: \s*(?P<sign>==?|!=)\s*(?P<value>{_VALUE})
-                                  | \s*(?P<order>[<>])\s*(?P<number>\d+)
-                                  | \s+(?P<set>in|notin)\s*\((?P<values>[\w.,\s-]*)\) )?
+                                  | \s*(?P<order>[<>])\s*(?P<number>\d{{1,18}})
+                                  | \s+(?P<set>in|notin)\s*\((?P<values>{_VALUES})\) )?
             )\s*(?:,(?!\s*$)|$)""",
     re.VERBOSE | re.ASCII,
 )
@@ -30,11 +33,8 @@ class Requirement(NamedTuple):
         if self.operator in ("Gt", "Lt"):
             if value is None or not re.fullmatch(r"\d{1,18}", value, re.ASCII):
                 return False
-            return (
-                int(value) > int(self.values[0])
-                if self.operator == "Gt"
-                else int(value) < int(self.values[0])
-            )
+            number, bound = int(value), int(self.values[0])
+            return number > bound if self.operator == "Gt" else number < bound
         return {
             "In": value in self.values,
             "NotIn": value not in self.values,
@@ -61,15 +61,16 @@ class Selector(NamedTuple):
 
     @classmethod
     def from_document(cls, selector: Any) -> "Selector | None":
-        """None for a missing selector, which selects nothing; an empty one selects everything."""
+        """None for a missing or invalid selector, which selects nothing; an empty one selects everything."""
         if not isinstance(selector, dict):
             return None
         labels = (Requirement(k, "In", (str(v),)) for k, v in mapping_at(selector, "matchLabels").items())
-        expressions = (
-            Requirement(text_at(entry, "key"), operator, tuple(map(str, list_at(entry, "values"))))
-            for entry in list_at(selector, "matchExpressions")
-            if (operator := text_at(entry, "operator")) not in ("Gt", "Lt")
-        )
+        expressions = [
+            Requirement(text_at(e, "key"), text_at(e, "operator"), tuple(map(str, list_at(e, "values"))))
+            for e in list_at(selector, "matchExpressions")
+        ]
+        if any(each.operator not in ("In", "NotIn", "Exists", "DoesNotExist") for each in expressions):
+            return None
         return cls((*labels, *expressions))
 
     def matches(self, labels: Mapping[str, str]) -> bool:

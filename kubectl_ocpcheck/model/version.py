@@ -45,6 +45,10 @@ class Version(NamedTuple):
             return (Version(5, 0),)
         return (Version(self.major, self.minor + 1),)
 
+    def reaches(self, target: "Version") -> bool:
+        """Whether the target is in one of the next minor releases."""
+        return Version(*target.release) in self.next_minors
+
     @property
     def kubernetes_minor(self) -> int:
         """The N of the Kubernetes 1.N in this OpenShift release."""

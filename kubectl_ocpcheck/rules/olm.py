@@ -11,10 +11,14 @@ def csv_need(*fields: str) -> Need:
     return Need(CSV, ("status.reason", *fields), label_selector="!olm.copiedFrom")
 
 
+def installing_csvs(resource: Resource) -> list[str]:
+    """The names of the CSVs for which OLM made the object."""
+    labelled = [resource.labels["olm.owner"]] if "olm.owner" in resource.labels else []
+    return labelled + [reference.name for reference in resource.references if reference.kind == CSV.kind]
+
+
 def is_installed_by_olm(resource: Resource) -> bool:
-    return "olm.owner" in resource.labels or any(
-        reference.kind == CSV.kind for reference in resource.references
-    )
+    return bool(installing_csvs(resource))
 
 
 def is_copied_csv(csv: Resource) -> bool:

@@ -1,11 +1,13 @@
 """Recognise the namespaces in which HyperShift runs hosted control planes."""
 
 from kubectl_ocpcheck.model.fields import text_at
+from kubectl_ocpcheck.model.finding import Bug
 from kubectl_ocpcheck.model.kinds import DEPLOYMENT, NAMESPACE, GroupKind
 from kubectl_ocpcheck.model.needs import Need
 from kubectl_ocpcheck.model.resource import Resource
 from kubectl_ocpcheck.model.snapshot import Snapshot
 
+UNTRACKED_BUG = Bug("OCPBUGS-11450", "4.14")
 RELEASE_IMAGE = "hypershift.openshift.io/release-image"
 RELEASE_IMAGE_PATH = ("spec", "template", "metadata", "annotations", RELEASE_IMAGE)
 NETWORK_OPERATOR = "cluster-network-operator"

@@ -56,9 +56,8 @@ def judge(snapshot: Snapshot, options: Options) -> Iterator[Statement]:
         if namespace and not allows_management(namespace):
             continue  # workload-namespace-missing reports that cause
         # The pods are the better witness, since a LimitRange can change what the template asks for.
-        if pods := [
-            pod for pod in snapshot.of_kind(POD, workload.namespace) if _is_of(snapshot, pod, template)
-        ]:
+        pods = [pod for pod in snapshot.of_kind(POD, workload.namespace) if _is_of(snapshot, pod, template)]
+        if pods:
             skipped = sorted((pod for pod in pods if _WARNING in pod.annotations), key=lambda pod: pod.name)
             cause = one_line(str(skipped[0].annotations[_WARNING])) if skipped else None
             which = f"its pods {listed(pod.name for pod in skipped)}"
@@ -76,8 +75,9 @@ def _is_of(snapshot: Snapshot, pod: Resource, template: Template) -> bool:
         return False
     uids = {reference.uid for reference in pod.references}
     parents = [parent for uid in uids for parent in snapshot.with_uid(uid)]
-    if parents:
-        return template.workload.uid in uids | {r.uid for parent in parents for r in parent.references}
+    if parents and template.workload.uid:
+        grandparent_uids = {reference.uid for parent in parents for reference in parent.references}
+        return template.workload.uid in uids | grandparent_uids
     selector = Selector.from_document(template.selector)
     return selector is not None and selector.matches(pod.labels)
 

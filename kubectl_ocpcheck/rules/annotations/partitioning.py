@@ -37,6 +37,18 @@ def is_partitioned(snapshot: Snapshot) -> bool:
     )
 
 
+def single_node_gap(snapshot: Snapshot) -> str | None:
+    """Why the node of a single-node cluster, which may be the only sign of partitioning, is unknown."""
+    if Facts.of(snapshot).single_node and not any(node.body for node in snapshot.of_kind(NODE)):
+        return snapshot.gap(NODE)
+    return None
+
+
+def is_known_unpartitioned(snapshot: Snapshot) -> bool:
+    unknown = snapshot.lookup(INFRASTRUCTURE_KEY).unknown or single_node_gap(snapshot)
+    return not unknown and not is_partitioned(snapshot)
+
+
 def allows_management(namespace: Resource) -> bool:
     allowed = namespace.annotations.get(ALLOWED)
     # Admission does not trim the entries.
@@ -63,10 +75,6 @@ def refusal(annotations: Mapping[str, Any]) -> str | None:
         parsed = json.loads(value)
     except (ValueError, RecursionError):
         return "has a target annotation whose value is not JSON"
-    return (
-        None if parsed == json.loads(TARGET_VALUE) else "asks for something other than the one valid effect"
-    )
-
-
-def is_known_unpartitioned(snapshot: Snapshot) -> bool:
-    return not snapshot.lookup(INFRASTRUCTURE_KEY).unknown and not is_partitioned(snapshot)
+    if parsed != json.loads(TARGET_VALUE):
+        return "asks for something other than the one valid effect"
+    return None

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from kubectl_ocpcheck.model.facts import FACT_NEEDS, Facts
-from kubectl_ocpcheck.model.fields import Path, list_at, text_at, value_at
-from kubectl_ocpcheck.model.finding import Bug, Finding, Rule, Unverified
-from kubectl_ocpcheck.model.kinds import DEPLOYMENT, NAMESPACE, STATEFUL_SET, GroupKind, Key
+from kubectl_ocpcheck.model.fields import text_at, value_at
+from kubectl_ocpcheck.model.finding import Finding, Rule, Unverified
+from kubectl_ocpcheck.model.kinds import DEPLOYMENT, NAMESPACE, STATEFUL_SET, Key
 from kubectl_ocpcheck.model.needs import Need
 from kubectl_ocpcheck.model.repair import Precondition
 from kubectl_ocpcheck.model.resource import Resource
@@ -17,14 +17,17 @@ from kubectl_ocpcheck.rules.annotations.hosted import (
     NETWORK_OPERATOR,
     RELEASE_IMAGE,
     RELEASE_IMAGE_PATH,
+    UNTRACKED_BUG,
     control_plane_namespaces,
     release_image_of,
 )
+from kubectl_ocpcheck.rules.annotations.propagation import (
+    NOT_PROPAGATED,
+    PROPAGATION_NEEDS,
+    judge_propagation,
+)
 from kubectl_ocpcheck.rules.annotations.templates import Template, template_needs, templates_in
-from kubectl_ocpcheck.rules.family import Family, Options, Statement
-
-BUG = Bug("OCPBUGS-11450", "4.14")
-VARIABLE = "OPENSHIFT_RELEASE_IMAGE"
+from kubectl_ocpcheck.rules.family import Family, Options, Statement, unread
 
 MISSING = Rule(
     "release-image-missing",
@@ -36,7 +39,7 @@ MISSING = Rule(
     "next update, because an unfixed network operator keeps it but never changes it.",
     repair="safe in a manifest; otherwise unsafe (restarts pods); only when the network operator's own "
     "annotation has the expected value",
-    bug=BUG,
+    bug=UNTRACKED_BUG,
 )
 STALE = Rule(
     "release-image-stale",
@@ -46,25 +49,7 @@ STALE = Rule(
     "or carries a value that nothing updates.",
     "Find out why its operator did not roll it out. Do not overwrite the value: that only hides the signal.",
 )
-NOT_PROPAGATED = Rule(
-    "release-image-not-propagated",
-    "warning",
-    "The network operator is not told which release it runs",
-    f"It copies the variable {VARIABLE} into the annotation of its operands, so without it they have none.",
-    "Update the control plane to a release with the fix. Do not widen the operator's Role: the bug report "
-    "proposed that, but the fix does not need it.",
-    bug=BUG,
-    tabular=False,
-)
 
-_ROLE_NEED = Need(
-    GroupKind("rbac.authorization.k8s.io", "Role"),
-    ("rules",),
-    name=NETWORK_OPERATOR,
-    optional=True,
-    on_demand=True,
-)
-_CONTAINERS: Path = ("spec", "template", "spec", "containers")
 _OPERANDS = frozenset(
     {
         (DEPLOYMENT, "multus-admission-controller"),
@@ -109,8 +94,12 @@ def _judge_control_plane(snapshot: Snapshot, namespace: str | None) -> Iterator[
             yield Finding(
                 STALE, "warning", workload, message, template.annotation_path(RELEASE_IMAGE), value, declared
             )
+        elif (
+            value != expected and not control_plane and (gap := snapshot.gap(HOSTED_CONTROL_PLANE, namespace))
+        ):
+            yield unread(gap, HOSTED_CONTROL_PLANE, "it tells a rollout from a stale value", namespace)
     if operand_lacks_it and operator and operator.body and not operator.terminating:
-        yield from _not_propagated(snapshot, operator, release_image_of(operator) or expected)
+        yield from judge_propagation(snapshot, operator, release_image_of(operator) or expected)
 
 
 def _is_operand(workload: Resource) -> bool:
@@ -142,47 +131,9 @@ def _missing(template: Template, expected: str | None, operator: Resource | None
         template.annotation_path(RELEASE_IMAGE),
         expected=expected,
         consequence="Its update cannot be tracked.",
-        bug=BUG if _is_operand(template.workload) else None,
+        bug=UNTRACKED_BUG if _is_operand(template.workload) else None,
         repair=repair,
     )
-
-
-def _not_propagated(snapshot: Snapshot, operator: Resource, expected: str | None) -> Iterator[Statement]:
-    settings = [
-        ((*_CONTAINERS, position, "env", index), variable)
-        for position, container in enumerate(list_at(operator.body, *_CONTAINERS))
-        for index, variable in enumerate(list_at(container, "env"))
-        if text_at(variable, "name") == VARIABLE
-    ]
-    if any(
-        value_at(v, "valueFrom") or (text_at(v, "value") and expected in (None, v["value"]))
-        for _, v in settings
-    ):
-        return
-    field, variable = settings[0] if settings else ((*_CONTAINERS, 0, "env"), None)
-    found = text_at(variable, "value") or None
-    yield _ROLE_NEED._replace(namespace=operator.namespace)
-    role = snapshot.get(Key(_ROLE_NEED.kind, operator.namespace, NETWORK_OPERATOR))
-    state = f"is {found}, unlike its own annotation" if found else "is unset"
-    message = f"{VARIABLE} {state}, so its operands do not get the annotation. {_describe_role(role)}"
-    yield Finding(NOT_PROPAGATED, "warning", operator, message, field, found, expected, bug=BUG)
-
-
-def _describe_role(role: Resource | None) -> str:
-    if role is None or role.body is None:
-        return "Its Role was not read, so whether it may get its own Deployment is unknown."
-
-    def covers(rule: Any, field: str, wanted: str) -> bool:
-        return any(entry in ("*", wanted) for entry in list_at(rule, field))
-
-    may_get = any(
-        covers(rule, "apiGroups", "apps")
-        and covers(rule, "resources", "deployments")
-        and covers(rule, "verbs", "get")
-        and NETWORK_OPERATOR in (list_at(rule, "resourceNames") or [NETWORK_OPERATOR])
-        for rule in list_at(role.body, "rules")
-    )
-    return f"Its Role may {'' if may_get else 'not '}get its own Deployment; the fix does not need that."
 
 
 FAMILY = Family(
@@ -193,8 +144,7 @@ FAMILY = Family(
         Need(NAMESPACE),
         CONTROL_PLANE_NEED,
         *template_needs("template.metadata"),
-        Need(DEPLOYMENT, ("spec.template.spec.containers.env",)),
-        _ROLE_NEED,
+        *PROPAGATION_NEEDS,
     ),
     judge,
 )

@@ -1,7 +1,7 @@
 """Pod templates, wherever a workload keeps them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from kubectl_ocpcheck.model.fields import Document, Path, list_at, mapping_at, text_at, value_at
@@ -48,6 +48,19 @@ class Template(NamedTuple):
         return mapping_at(self.at("metadata"), "annotations")
 
     @property
+    def inherited_annotations(self) -> Mapping[str, Any]:
+        """OLM copies a CSV's own annotations onto the templates of its deployments, over theirs."""
+        return self.workload.annotations if self.workload.kind == CSV else {}
+
+    @property
+    def pod_annotations(self) -> Document:
+        return {**self.annotations, **self.inherited_annotations}
+
+    @property
+    def annotations_path(self) -> Path:
+        return (*self.path, "metadata", "annotations")
+
+    @property
     def selector(self) -> Any:
         return value_at(self.workload.body, *self.path[:-1], "selector")
 
@@ -58,7 +71,7 @@ class Template(NamedTuple):
         )
 
     def annotation_path(self, key: str) -> Path:
-        return (*self.path, "metadata", "annotations", key)
+        return (*self.annotations_path, key)
 
     def repair(
         self,
@@ -68,9 +81,8 @@ class Template(NamedTuple):
         preconditions: tuple[Precondition, ...] = (),
     ) -> Repair | None:
         """Set an annotation. None where that would overwrite something that is not a map."""
-        if not all(
-            isinstance(self.at(*path), dict | None) for path in (["metadata"], ["metadata", "annotations"])
-        ):
+        parents = (self.at("metadata"), self.at("metadata", "annotations"))
+        if not all(isinstance(parent, dict | None) for parent in parents):
             return None
         changes = (Change(self.annotation_path(key), self.annotations.get(key, ABSENT), value), *also)
         if not self.workload.stored:

@@ -1,50 +1,43 @@
-"""Judge each ownerReference, and say what the garbage collector will do about it."""
+"""Judge the ownerReferences of every object."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from kubectl_ocpcheck.model.collector import Target, is_in_reach, is_of_kind, predict, target_of
-from kubectl_ocpcheck.model.facts import Facts
-from kubectl_ocpcheck.model.fields import text_at
-from kubectl_ocpcheck.model.finding import Finding, Lineage, Rule, Unverified
-from kubectl_ocpcheck.model.kinds import ALIASES, EVENT, OAUTH_TOKENS, GroupKind, Key, split_api_version
+from kubectl_ocpcheck.model.finding import Finding
+from kubectl_ocpcheck.model.kinds import ALIASES, Key
 from kubectl_ocpcheck.model.needs import EVERY_KIND, Need
-from kubectl_ocpcheck.model.resource import ObjectId, Reference, Resource
-from kubectl_ocpcheck.model.snapshot import NOT_COLLECTED, Snapshot
-from kubectl_ocpcheck.model.text import one_line
-from kubectl_ocpcheck.rules.family import Family, Options, Statement, unread_owner
+from kubectl_ocpcheck.model.resource import Reference, Resource
+from kubectl_ocpcheck.model.snapshot import Snapshot
+from kubectl_ocpcheck.rules.family import Family, Options, Statement
 from kubectl_ocpcheck.rules.owners import reference_rules as rules
-from kubectl_ocpcheck.rules.owners.reference_repairs import reference_path, repair_reference
-
-_EVENT_REASON = "OwnerRefInvalidNamespace"
-_EVENT_NEED = Need(
-    EVENT, ("reason", "message", "involvedObject"), field_selector=f"reason={_EVENT_REASON}", optional=True
-)
+from kubectl_ocpcheck.rules.owners.events import EVENT_NEED, judge_events
+from kubectl_ocpcheck.rules.owners.reference_case import ReferenceCase
 
 
 def judge(snapshot: Snapshot, options: Options) -> Iterator[Statement]:
     # Siblings have the same references, and most are sound, so each such set is judged once.
-    sound: set[tuple[tuple[Reference, ...], str | None, bool]] = set()
+    sound: set[tuple[tuple[Reference, ...], str | None]] = set()
     reported: set[Key] = set()
     for child in snapshot:
-        if (
-            not child.references
-            or child.terminating
-            or (child.references, child.namespace, child.stored) in sound
-        ):
+        if not child.references or child.terminating:
+            continue
+        # A manifest is left out of that: its scope follows from its kind, not from its namespace.
+        siblings = (child.references, child.namespace)
+        if child.stored and siblings in sound:
             continue
         statements = list(judge_object(snapshot, child))
-        if not statements:
-            sound.add((child.references, child.namespace, child.stored))
-        elif not is_alias_copy(snapshot, child):
+        if child.stored and not statements:
+            sound.add(siblings)
+        if statements and not is_alias_copy(snapshot, child):
             reported.update(child.key for statement in statements if isinstance(statement, Finding))
             yield from statements
-    yield from _judge_events(snapshot, reported)
+    yield from judge_events(snapshot, reported)
 
 
 def judge_object(snapshot: Snapshot, child: Resource) -> Iterator[Statement]:
-    for position in range(0 if child.terminating else len(child.references)):
-        if statement := _Case(snapshot, child, position).judge():
+    if child.terminating:
+        return
+    for position in range(len(child.references)):
+        if statement := ReferenceCase(snapshot, child, position).judge():
             yield statement
 
 
@@ -53,181 +46,4 @@ def is_alias_copy(snapshot: Snapshot, resource: Resource) -> bool:
     return any(other.kind == ALIASES.get(resource.kind) for other in snapshot.with_uid(resource.uid))
 
 
-class _Case:
-    """One reference of one child. The first fault that holds is the one reported."""
-
-    def __init__(self, snapshot: Snapshot, child: Resource, position: int) -> None:
-        self.snapshot, self.child, self.position = snapshot, child, position
-        self.reference = child.references[position]
-        self.target: Target = target_of(snapshot, child, self.reference)
-        self.owners = sorted(snapshot.with_uid(self.reference.uid), key=lambda owner: owner.id[:2])
-
-    def judge(self) -> Finding | Unverified | None:
-        child, reference, target = self.child, self.reference, self.target
-        if target.key.kind in OAUTH_TOKENS:
-            return Unverified(
-                NOT_COLLECTED, "owner is an OAuth token, and those are never read", subject=child
-            )
-        if defect := self._defect():
-            if not child.stored:
-                return Unverified(
-                    "manifest", "a manifest's ownerReference is incomplete until it is applied", subject=child
-                )
-            field, found, expected = defect
-            return self._finding(rules.MALFORMED, f"has {found}", field, found, expected)
-        namespaced_owner = target.namespaced or (
-            self.owners and all(owner.namespace for owner in self.owners)
-        )
-        if self._child_is_cluster_scoped() and namespaced_owner:
-            fault = "is to a namespaced owner, but the object is cluster-scoped"
-            named = f"{reference.kind}/{reference.name}"
-            return self._finding(rules.SCOPE_INVALID, fault, "kind", named, "a cluster-scoped owner")
-        return self._judge_by_uid() if self.owners else self._judge_by_name()
-
-    def _judge_by_uid(self) -> Finding | Unverified | None:
-        reference, target = self.reference, self.target
-        near = [owner for owner in self.owners if is_in_reach(owner, self.child)]
-        if not near:
-            far = self.owners[0].namespace
-            fault = f"is to an object in namespace {far}"
-            return self._finding(rules.CROSS_NAMESPACE, fault, "uid", far, self.child.namespace)
-        of_kind = [owner for owner in near if is_of_kind(owner, target)]
-        if not of_kind:
-            return self._kind_mismatch(near[0])
-        if all(owner.name != reference.name for owner in of_kind):
-            name = of_kind[0].name
-            fault = f"has the uid of the one named {name}"
-            return self._finding(rules.NAME_MISMATCH, fault, "name", reference.name, name, self.owners)
-        if target.served is False:
-            return self._unserved()
-        if (
-            target.served is None
-            and of_kind[0].kind == target.key.kind
-            and of_kind[0].api_version != reference.api_version
-        ):
-            message = (
-                f"whether {reference.api_version} is served for {reference.kind}: discovery was not collected"
-            )
-            return Unverified(NOT_COLLECTED, message, subject=self.child)
-        return None
-
-    def _judge_by_name(self) -> Finding | Unverified:
-        if self.target.served is False:
-            return self._unserved()
-        named = self.snapshot.lookup(self.target.key)
-        if named.resource and named.resource.uid:
-            new_uid = named.resource.uid
-            fault = "has the uid of an earlier object of that name"
-            finding = self._finding(
-                rules.RECREATED, fault, "uid", self.reference.uid, new_uid, [named.resource]
-            )
-        elif named.absent:
-            gone = f"{self.reference.kind}/{self.reference.name}"
-            finding = self._finding(rules.MISSING, "is to an object that is gone", "name", gone, None)
-        else:
-            return unread_owner(named.unknown or NOT_COLLECTED, self.child, self.target.key)
-        return finding if self.snapshot.live else replace(finding, severity="warning")
-
-    def _kind_mismatch(self, owner: Resource) -> Finding:
-        reference = self.reference
-        fault = f"has the uid of {owner.kind.kind} {owner.name} ({owner.api_version})"
-        if self.target.key.kind.kind == owner.kind.kind:
-            wrong = "apiVersion", reference.api_version, owner.api_version
-        else:
-            wrong = "kind", reference.kind, owner.kind.kind
-        finding = self._finding(rules.KIND_MISMATCH, fault, *wrong, self.owners)
-        upstream = (self.child.kind.kind, reference.kind, owner.kind.kind) == (
-            "MachineConfig",
-            "ContainerRuntimeConfig",
-            "KubeletConfig",
-        )
-        return replace(finding, bug=rules.WRONG_KIND_BUG) if upstream else finding
-
-    def _unserved(self) -> Finding:
-        known = self.snapshot.catalog.get(self.target.key.kind)
-        named = self.reference.api_version
-        found, expected = (
-            (named, known.api_version)
-            if known and known.versions
-            else (f"{named} {self.reference.kind}", None)
-        )
-        fault = f"names {named}, where that kind is not served"
-        finding = self._finding(rules.TYPE_UNSERVED, fault, "apiVersion", found, expected, self.owners)
-        if self.owners:
-            return finding
-        warning = "No object that was read has this uid. Making the reference resolve could delete the child."
-        return replace(finding, next_step=warning)
-
-    def _defect(self) -> tuple[str, str, str] | None:
-        """The field that the API server would refuse, what it holds, and what it should."""
-        reference = self.reference
-        for field, value in reference.to_document().items():
-            if not value:
-                return field, f"an empty {field}", f"the owner's {field}"
-        if reference.api_version.count("/") > 1 or reference.api_version.endswith("/"):
-            return "apiVersion", f"the apiVersion {reference.api_version}", "GROUP/VERSION"
-        if (reference.api_version, reference.kind) == ("v1", "Event"):
-            return "kind", "an Event as owner", "another kind"
-        earlier = self.child.references[: self.position]
-        if self.child.stored and reference.controller and any(other.controller for other in earlier):
-            return "controller", "a second controller", "one controller"
-        return None
-
-    def _child_is_cluster_scoped(self) -> bool:
-        if self.child.stored:
-            return self.child.namespace is None
-        api_type = self.snapshot.catalog.get(self.child.kind)
-        return api_type is not None and not api_type.namespaced
-
-    def _finding(
-        self,
-        rule: Rule,
-        fault: str,
-        field: str,
-        found: str | None,
-        expected: str | None,
-        repair_with: list[Resource] | None = None,
-    ) -> Finding:
-        snapshot, child, reference = self.snapshot, self.child, self.reference
-        kubernetes_minor = Facts.of(snapshot).kubernetes_minor
-        old_collector = kubernetes_minor is not None and kubernetes_minor < 20
-        collector = None if old_collector else predict(snapshot, child, self.position)
-        consequence = rules.OLD_COLLECTOR if old_collector else rules.COLLECTOR_OUTCOMES[collector]
-        real = next(iter(repair_with or self.owners), None)
-        named = ObjectId(
-            reference.api_version, reference.kind, self.target.key.namespace, reference.name, reference.uid
-        )
-        return Finding(
-            rule,
-            rule.severity,
-            child,
-            f"The reference to {reference.kind} {reference.name} {fault}.",
-            reference_path(self.position, field),
-            found,
-            expected,
-            consequence="The API server refuses this object." if rule is rules.MALFORMED else consequence,
-            collector=collector,
-            lineage=Lineage(named, real.id if real else None),
-            repair=repair_reference(snapshot, child, self.position, repair_with) if repair_with else None,
-            # The prediction rests on the child's other owners too.
-            rests_on=tuple(target_of(snapshot, child, other).key for other in child.references),
-            outlives_object=rule in (rules.KIND_MISMATCH, rules.NAME_MISMATCH),
-        )
-
-
-def _judge_events(snapshot: Snapshot, reported: set[Key]) -> Iterator[Finding]:
-    for event in sorted(snapshot.of_kind(EVENT), key=lambda event: event.name):
-        if text_at(event.body, "reason") != _EVENT_REASON:
-            continue
-        api_version, kind, namespace, name = (
-            text_at(event.body, "involvedObject", field)
-            for field in ("apiVersion", "kind", "namespace", "name")
-        )
-        key = Key(GroupKind(split_api_version(api_version)[0], kind), namespace or None, name)
-        if key not in reported and key.kind not in OAUTH_TOKENS:
-            reported.add(key)
-            message = f"{key}: {one_line(text_at(event.body, 'message'))}"
-            yield Finding(rules.INVALID_NAMESPACE_EVENT, "info", event, message, ("reason",), str(key))
-
-
-FAMILY = Family("owners", rules.RULES, (Need(EVERY_KIND), _EVENT_NEED), judge, judge_object)
+FAMILY = Family("owners", rules.RULES, (Need(EVERY_KIND), EVENT_NEED), judge, judge_object)

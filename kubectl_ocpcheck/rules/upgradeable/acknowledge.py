@@ -2,6 +2,7 @@
 
 from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.model.fields import mapping_at
+from kubectl_ocpcheck.model.finding import Finding
 from kubectl_ocpcheck.model.kinds import Key
 from kubectl_ocpcheck.model.plan import Step
 from kubectl_ocpcheck.model.repair import ABSENT, Change, Repair
@@ -10,7 +11,9 @@ from kubectl_ocpcheck.model.snapshot import Snapshot
 from kubectl_ocpcheck.model.version import Version
 from kubectl_ocpcheck.rules.family import Options
 from kubectl_ocpcheck.rules.upgradeable import admin_acks, credentials
+from kubectl_ocpcheck.rules.upgradeable.credential_rules import ANNOTATION_MISSING
 from kubectl_ocpcheck.rules.upgradeable.gate import Update
+from kubectl_ocpcheck.rules.upgradeable.upgradeable_to import UPGRADEABLE_TO, UPGRADEABLE_TO_PATH
 from kubectl_ocpcheck.rules.upgradeable.verdict import update_of
 
 _RISK = "opens an upgrade gate"
@@ -26,21 +29,19 @@ def acknowledgement(snapshot: Snapshot, options: Options, name: str) -> Step | N
 
 def _credentials(update: Update, target: Version | None) -> Step | None:
     reachable = update.current.next_minors
-    if target is None or Version(*target.release) not in reachable:
+    if target is None or not update.current.reaches(target):
         choices = " or ".join(f"--to {version}" for version in reachable)
         raise OcpcheckError(
             f"--ack credentials declares them ready for the next minor release; name it with {choices}"
         )
     config = _required(update, credentials.CLOUD_CREDENTIAL)
     # In other modes the annotation would only hide a missing root secret.
-    if not any(
-        getattr(result, "rule", None) is credentials.ANNOTATION_MISSING
-        for result in credentials.check(update)
-    ):
+    broken = [result.rule for result in credentials.check(update) if isinstance(result, Finding)]
+    if ANNOTATION_MISSING not in broken:
         return None
-    old = config.annotations.get(credentials.UPGRADEABLE_TO, ABSENT)
-    change = Change(credentials.UPGRADEABLE_TO_PATH, old, str(target))
-    return Step(credentials.ANNOTATION_MISSING.name, config.id, Repair((change,), _RISK))
+    old = config.annotations.get(UPGRADEABLE_TO, ABSENT)
+    change = Change(UPGRADEABLE_TO_PATH, old, str(target))
+    return Step(ANNOTATION_MISSING.name, config.id, Repair((change,), _RISK))
 
 
 def _admin_gate(update: Update, name: str) -> Step | None:

@@ -39,7 +39,7 @@ def check(update: Update) -> Iterator[Result]:
     for namespace, budgets in by_namespace.items():
         for budget in budgets:
             rivals = [other for other in budgets if other is not budget and _may_overlap(budget, other)]
-            if rivals:
+            if rivals or _is_exhausted(budget):
                 yield _POD_NEED._replace(namespace=namespace)
             if finding := _judge(update, budget, rivals):
                 yield finding
@@ -53,7 +53,12 @@ def check(update: Update) -> Iterator[Result]:
 def _judge(update: Update, budget: Resource, rivals: list[Resource]) -> Finding | None:
     status = mapping_at(budget.body, "status")
     causes = []
-    if number_at(status, "disruptionsAllowed") <= 0:
+    covered = [pod for pod in update.snapshot.of_kind(POD, budget.namespace) if _covers(budget, pod)]
+    evicted = [pod for pod in covered if _is_evicted(pod)]
+    all_at_hand = not update.snapshot.gap(POD, budget.namespace) or len(covered) >= status["expectedPods"]
+    if covered and all_at_hand and not evicted:
+        return None  # a drain asks the budget about none of its pods
+    if _is_exhausted(budget):
         healthy, expected, desired = (
             number_at(status, f) for f in ("currentHealthy", "expectedPods", "desiredHealthy")
         )
@@ -61,12 +66,7 @@ def _judge(update: Update, budget: Resource, rivals: list[Resource]) -> Finding 
             f"It allows no disruption: {healthy} of {expected} pods are healthy, and it wants {desired}."
         )
     field = ("status", "disruptionsAllowed") if causes else ("spec", "selector")
-    pods = [
-        pod
-        for pod in update.snapshot.of_kind(POD, budget.namespace)
-        if _is_evicted(pod) and _covers(budget, pod)
-    ]
-    if shared := sorted(rival.name for rival in rivals if any(_covers(rival, pod) for pod in pods)):
+    if shared := sorted(rival.name for rival in rivals if any(_covers(rival, pod) for pod in evicted)):
         causes.append(f"It shares a pod with {listed(shared)}, and such a pod can never be evicted.")
     if not causes:
         return None
@@ -79,6 +79,10 @@ def _judge(update: Update, budget: Resource, rivals: list[Resource]) -> Finding 
         next_step=oc("describe", f"poddisruptionbudget/{budget.name}", namespace=budget.namespace),
         rests_on=(budget.key,),
     )
+
+
+def _is_exhausted(budget: Resource) -> bool:
+    return number_at(budget.body, "status", "disruptionsAllowed") <= 0
 
 
 def _may_overlap(one: Resource, other: Resource) -> bool:

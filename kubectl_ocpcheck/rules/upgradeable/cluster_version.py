@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubectl_ocpcheck.model.fields import list_at, text_at, value_at
-from kubectl_ocpcheck.model.finding import Finding, Rule
+from kubectl_ocpcheck.model.finding import Finding, Rule, Severity
 from kubectl_ocpcheck.model.text import listed
 from kubectl_ocpcheck.model.version import Version
 from kubectl_ocpcheck.rules.upgradeable.gate import (
@@ -61,14 +61,9 @@ def check_overrides(update: Update) -> Iterator[Result]:
         "/".join(filter(None, (text_at(entry, field) for field in ("kind", "namespace", "name"))))
         for entry in unmanaged.values()
     )
-    release = update.current.release
     yield Finding(
         OVERRIDES,
-        "warning"
-        if update.is_patch and release >= (4, 22)
-        else update.minor_only
-        if release < (4, 6)
-        else "error",
+        _override_severity(update),
         update.cluster_version,
         f"These are unmanaged: {names}.",
         ("spec", "overrides", min(unmanaged), "unmanaged"),
@@ -77,38 +72,47 @@ def check_overrides(update: Update) -> Iterator[Result]:
     )
 
 
+def _override_severity(update: Update) -> Severity:
+    """Overrides stop patch updates too from 4.6 to 4.21."""
+    if update.current.release < (4, 6):
+        return update.minor_only
+    return "warning" if update.is_patch and update.current.release >= (4, 22) else "error"
+
+
 def check_path(update: Update) -> Iterator[Result]:
-    current, target = update.current, update.target
-    reachable = " or ".join(map(str, current.next_minors))
-    if update.is_patch:
-        is_older = target.patch is not None and target.precedence < current.precedence
-        history = list_at(update.cluster_version.body, "status", "history")
-        versions = [Version.parse(text_at(entry, "version")) for entry in history]
-        previous = next((version for version in versions if version != current), None)
-        fault = "is a rollback past the previous version" if is_older and target != previous else None
-    elif target.release < current.release:
-        fault = "is a rollback to an earlier minor release"
-    else:
-        fault = (
-            None
-            if Version(*target.release) in current.next_minors
-            else f"is too far: go to {reachable} first"
-        )
-    if fault:
-        message = f"The update from {current} to {target} {fault}."
-        field = ("status", "history", 0, "version")
-        yield Finding(
-            PATH,
-            "error",
-            update.cluster_version,
-            message,
-            field,
-            str(target),
-            reachable,
-            next_step="oc adm upgrade",
-        )
-    else:
+    reachable = " or ".join(map(str, update.current.next_minors))
+    fault = _path_fault(update, reachable)
+    if fault is None:
         yield Passed("a patch update" if update.is_patch else "the next minor release")
+        return
+    yield Finding(
+        PATH,
+        "error",
+        update.cluster_version,
+        f"The update from {update.current} to {update.target} {fault}.",
+        ("status", "history", 0, "version"),
+        str(update.target),
+        reachable,
+        next_step="oc adm upgrade",
+    )
+
+
+def _path_fault(update: Update, reachable: str) -> str | None:
+    current, target = update.current, update.target
+    if target.release < current.release:
+        return "is a rollback to an earlier minor release"
+    if not update.is_patch:
+        return None if current.reaches(target) else f"is too far: go to {reachable} first"
+    is_older = target.patch is not None and target.precedence < current.precedence
+    if is_older and target != _previous_version(update):
+        return "is a rollback past the previous version"
+    return None
+
+
+def _previous_version(update: Update) -> Version | None:
+    history = list_at(update.cluster_version.body, "status", "history")
+    versions = (Version.parse(text_at(entry, "version")) for entry in history)
+    return next((version for version in versions if version != update.current), None)
 
 
 def check_settled(update: Update) -> Iterator[Result]:

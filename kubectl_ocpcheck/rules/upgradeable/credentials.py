@@ -1,10 +1,9 @@
 """The cloud credentials gate, worked out as the fixed cloud credential operator does."""
 
-import re
 from collections.abc import Iterator
 
-from kubectl_ocpcheck.model.fields import Path, list_at, text_at
-from kubectl_ocpcheck.model.finding import Bug, Finding, Rule, Unverified
+from kubectl_ocpcheck.model.fields import list_at, text_at
+from kubectl_ocpcheck.model.finding import Finding, Unverified
 from kubectl_ocpcheck.model.kinds import (
     CONFIG_MAP,
     INFRASTRUCTURE,
@@ -15,11 +14,16 @@ from kubectl_ocpcheck.model.kinds import (
 )
 from kubectl_ocpcheck.model.needs import Need
 from kubectl_ocpcheck.model.resource import Resource
-from kubectl_ocpcheck.model.snapshot import NOT_COLLECTED
+from kubectl_ocpcheck.model.snapshot import FORBIDDEN, NOT_COLLECTED
 from kubectl_ocpcheck.model.version import Version
 from kubectl_ocpcheck.rules.family import unread
+from kubectl_ocpcheck.rules.upgradeable.credential_rules import (
+    ANNOTATION_MISSING,
+    BUG,
+    MISREPORTED,
+    ROOT_SECRET_MISSING,
+)
 from kubectl_ocpcheck.rules.upgradeable.gate import (
-    MINOR_ONLY,
     GateCheck,
     Passed,
     Result,
@@ -27,44 +31,10 @@ from kubectl_ocpcheck.rules.upgradeable.gate import (
     Update,
     condition_of,
 )
-
-BUG = Bug("BZ 1976674", "4.10")
-UPGRADEABLE_TO = "cloudcredential.openshift.io/upgradeable-to"
-UPGRADEABLE_TO_PATH: Path = ("metadata", "annotations", UPGRADEABLE_TO)
-
-ANNOTATION_MISSING = Rule(
-    "upgrade-credentials-annotation-missing",
-    "error",
-    "The cloud credentials are not declared ready for the next minor release",
-    "In Manual mode nothing creates the credentials that the next release needs. Updating without "
-    "them leaves operators unable to reach the cloud, half way through the update.",
-    "Extract the new release's CredentialsRequests and update the credentials. Then run `oc ocpcheck "
-    f"upgradeable --to VERSION --ack credentials`, which sets `{UPGRADEABLE_TO}`.",
-    MINOR_ONLY,
-    "none; `--ack credentials` records your own statement",
-    BUG,
-    tabular=False,
-)
-MISREPORTED = Rule(
-    "upgrade-credentials-misreported",
-    "error",
-    "The credentials gate is closed, but its operator does not say so",
-    "The cluster version operator takes the operator at its word, so nothing stops an update that the "
-    "credentials are not ready for.",
-    "Do not rely on the reported status. Open the gate before you update.",
-    MINOR_ONLY,
-    bug=BUG,
-    tabular=False,
-)
-ROOT_SECRET_MISSING = Rule(
-    "upgrade-credentials-root-secret-missing",
-    "error",
-    "The root cloud credential is gone",
-    "Outside Manual mode the operator needs it to provide the credentials of the next release. "
-    "This is checked on a live cluster only.",
-    "Restore the Secret in kube-system for the time of the update.",
-    MINOR_ONLY,
-    tabular=False,
+from kubectl_ocpcheck.rules.upgradeable.upgradeable_to import (
+    UPGRADEABLE_TO,
+    UPGRADEABLE_TO_PATH,
+    annotation_fault,
 )
 
 CLOUD_CREDENTIAL = Key(GroupKind("operator.openshift.io", "CloudCredential"), None, "cluster")
@@ -80,23 +50,6 @@ _ROOT_SECRETS = {
     "VSphere": "vsphere-creds",
 }
 _UNGATED_BEFORE_FIX = ("Azure", "oVirt", "KubeVirt")
-# The grammar of Go's golang.org/x/mod/semver, in which a short version takes no suffix.
-_NUMBER = r"(?:0|[1-9]\d{0,17})"
-_PART = rf"(?:{_NUMBER}|\d*[A-Za-z-][0-9A-Za-z-]*)"
-_SUFFIXES = rf"(?:-{_PART}(?:\.{_PART})*)?(?:\+[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*)?"
-_SEMVER = rf"v?({_NUMBER})(?:\.({_NUMBER})(?:\.{_NUMBER}{_SUFFIXES})?)?"
-
-
-def annotation_fault(value: object, current: Version) -> str | None:
-    """Why the annotation does not open the gate, or None if it does."""
-    if value is None:
-        return "is not set"
-    match = re.fullmatch(_SEMVER, value, re.ASCII) if isinstance(value, str) else None
-    if not match:
-        return f"is {value!r}, which is not a valid version" + ("" if isinstance(value, str) else " string")
-    if (int(match[1]), int(match[2] or 0)) > current.release:
-        return None
-    return f"is {value}, which is not above the current {current.major}.{current.minor}"
 
 
 def check(update: Update) -> Iterator[Result]:
@@ -105,12 +58,11 @@ def check(update: Update) -> Iterator[Result]:
         return
     lookup = update.snapshot.lookup(CLOUD_CREDENTIAL)
     config = lookup.resource
+    if lookup.unknown:
+        yield _undecided(update, lookup.unknown, CLOUD_CREDENTIAL.kind)
+        return
     if config is None:
-        yield (
-            _undecided(update, lookup.unknown, CLOUD_CREDENTIAL.kind)
-            if lookup.unknown
-            else Passed("no CloudCredential")
-        )
+        yield Passed("no CloudCredential")
         return
     if annotation_fault(config.annotations.get(UPGRADEABLE_TO), update.current) is None:
         yield Passed(f"declared ready for {config.annotations[UPGRADEABLE_TO]}")
@@ -144,6 +96,10 @@ def _check_mode(update: Update, config: Resource) -> Iterator[Result]:
         if legacy.failed and legacy.unknown:
             yield Undecided.unread(legacy.unknown, CONFIG_MAP, _LEGACY_CONFIG.namespace)
             return
+        if legacy.unknown:
+            yield unread(
+                legacy.unknown, CONFIG_MAP, "an old way to set Manual mode", _LEGACY_CONFIG.namespace
+            )
         disabled = text_at(legacy.resource and legacy.resource.body, "data", "disabled")
         mode = "Manual" if disabled in ("1", "t", "T", "true", "True", "TRUE") else ""
     gcp_in_4_14 = platform == "GCP" and update.current.release == (4, 14) and mode in ("", "Mint")
@@ -165,8 +121,8 @@ def _check_mode(update: Update, config: Resource) -> Iterator[Result]:
 
 def _annotation_missing(update: Update, config: Resource, mode: str) -> Finding:
     value = config.annotations.get(UPGRADEABLE_TO)
-    reachable = update.current.next_minors
-    goal = Version(*update.target.release) if Version(*update.target.release) in reachable else reachable[0]
+    current, target = update.current, update.target
+    goal = Version(*target.release) if current.reaches(target) else current.next_minors[0]
     return Finding(
         ANNOTATION_MISSING,
         update.minor_only,
@@ -182,16 +138,21 @@ def _annotation_missing(update: Update, config: Resource, mode: str) -> Finding:
 
 
 def _check_root_secret(update: Update, config: Resource, mode: str) -> Iterator[Result]:
-    name = _ROOT_SECRETS.get(update.facts.platform or "")
-    if not update.snapshot.live or not name:
+    if not update.snapshot.live:
         yield Passed(f"{mode} mode needs no annotation; its root secret is checked on a live cluster only")
         return
+    if update.facts.platform is None:
+        code = update.snapshot.lookup(INFRASTRUCTURE_KEY).unknown or NOT_COLLECTED
+        yield Undecided.unread(code, INFRASTRUCTURE)
+        return
+    name = _ROOT_SECRETS[update.facts.platform]
     key = Key(SECRET, "kube-system", name)
     yield Need.of_object(key, optional=True)
     secret = update.snapshot.lookup(key)
     if secret.unknown:
-        # Read-only roles rightly leave Secrets out.
-        yield Undecided(unread(secret.unknown, SECRET, "the root cloud credential", key.namespace), False)
+        case = unread(secret.unknown, SECRET, "the root cloud credential", key.namespace)
+        # Read-only roles rightly leave Secrets out, so only another failure voids the verdict.
+        yield Undecided(case, voids_verdict=secret.failed and secret.unknown != FORBIDDEN)
     elif secret.resource:
         yield Passed(f"{mode} mode, and the root secret is there")
     else:

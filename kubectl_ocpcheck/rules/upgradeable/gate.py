@@ -80,6 +80,13 @@ class Update(NamedTuple):
         gap = self.snapshot.gap(kind)
         if gap and (gap != NOT_COLLECTED or not any(self.snapshot.of_kind(kind))):
             yield Undecided.unread(gap, kind)
+        # A must-gather has a file for each namespace, and any one of them can be broken.
+        for namespace in sorted(
+            {problem.namespace for problem in self.snapshot.problems if problem.namespace}
+        ):
+            failure = self.snapshot.gap(kind, namespace)
+            if failure and failure not in (gap, NOT_COLLECTED):
+                yield Undecided.unread(failure, kind, namespace)
 
     def among(self, kind: GroupKind) -> str:
         """Qualifies a claim about all objects of a namespaced kind."""
@@ -99,7 +106,8 @@ class Undecided(NamedTuple):
         return cls(unread(code, kind, "needed by a gate", namespace), code != NOT_COLLECTED)
 
 
-Result = Finding | Passed | Undecided | Need
+# A bare Unverified is a caveat that leaves the state of the gate alone.
+Result = Finding | Passed | Undecided | Unverified | Need
 
 
 class GateCheck(NamedTuple):

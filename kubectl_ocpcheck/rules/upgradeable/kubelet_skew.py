@@ -27,7 +27,7 @@ _KUBELET_VERSION = ("status", "nodeInfo", "kubeletVersion")
 def check(update: Update) -> Iterator[Result]:
     yield from update.gaps(NODE)
     server = _server_minor(update)
-    most = max(0, min(_limit(update.current), _limit(update.current.next_minors[0]) - 1))
+    most = _greatest_lag(update.current)
     nodes = update.objects(NODE)
     for node in nodes:
         version = text_at(node.body, *_KUBELET_VERSION)
@@ -49,6 +49,13 @@ def check(update: Update) -> Iterator[Result]:
     yield Passed(f"{counted(len(nodes), 'node')}, none too far behind")
 
 
+def _greatest_lag(current: Version) -> int:
+    """The lag that is supported now, and still will be once the API server has moved on by one."""
+    # Not `next_minors`: from 4.23 that is 5.0, which carries the same Kubernetes.
+    following = Version(current.major, current.minor + 1)
+    return min(_limit(current), _limit(following) - 1)
+
+
 def _limit(version: Version) -> int:
     if version.major >= 5:
         return version.minor % 3 + 1
@@ -56,14 +63,15 @@ def _limit(version: Version) -> int:
 
 
 def _server_minor(update: Update) -> int:
-    """What the API server's operator reports, and failing that what the release carries."""
+    """The Kubernetes that the step starts from. A pre-release can still carry an older one."""
     operator = update.operator("kube-apiserver")
-    for entry in list_at(operator and operator.body, "status", "versions"):
-        if text_at(entry, "name") == "kube-apiserver" and (
-            minor := kubernetes_minor_of(text_at(entry, "version"))
-        ):
-            return minor
-    return update.current.kubernetes_minor
+    reported = [
+        kubernetes_minor_of(text_at(entry, "version"))
+        for entry in list_at(operator and operator.body, "status", "versions")
+        if text_at(entry, "name") == "kube-apiserver"
+    ]
+    # During an update the API server moves first, and every kubelet rightly lags behind it.
+    return min([update.current.kubernetes_minor, *filter(None, reported)])
 
 
 GATE = GateCheck(

@@ -40,11 +40,8 @@ def check(update: Update) -> Iterator[Result]:
     for api in update.objects(_REQUEST_COUNT):
         removal = kubernetes_minor_of(text_at(api.body, "status", "removedInRelease"))
         requests = number_at(api.body, "status", "requestCount")
-        if not (
-            requests > 0
-            and removal
-            and update.current.kubernetes_minor < removal <= update.target.kubernetes_minor
-        ):
+        removed_now = removal and update.current.kubernetes_minor < removal <= update.target.kubernetes_minor
+        if not removed_now or requests <= 0:
             continue
         callers, any_recorded = _callers(api)
         if callers or not any_recorded:
@@ -65,12 +62,11 @@ def _callers(api: Resource) -> tuple[list[str], bool]:
     """The callers that matter, and whether any caller at all was recorded."""
     hours = [value_at(api.body, "status", "currentHour"), *list_at(api.body, "status", "last24h")]
     users = [user for hour in hours for node in list_at(hour, "byNode") for user in list_at(node, "byUser")]
-    callers = {
-        text_at(user, "username") + (f" ({agent})" if agent else "")
-        for user in users
-        if not (agent := text_at(user, "userAgent")).startswith(_THEIR_AGENTS)
-        and text_at(user, "username") not in _WATCH_EVERYTHING
-    }
+    callers = set()
+    for user in users:
+        name, agent = text_at(user, "username"), text_at(user, "userAgent")
+        if name not in _WATCH_EVERYTHING and not agent.startswith(_THEIR_AGENTS):
+            callers.add(f"{name} ({agent})" if agent else name)
     return sorted(callers), bool(users)
 
 

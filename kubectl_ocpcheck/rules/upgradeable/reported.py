@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from kubectl_ocpcheck.model.finding import Finding, Rule
 from kubectl_ocpcheck.model.kinds import CLUSTER_OPERATOR
 from kubectl_ocpcheck.model.snapshot import NOT_COLLECTED
 from kubectl_ocpcheck.model.text import counted, oc
+from kubectl_ocpcheck.rules.upgradeable.cluster_version import SETTLED_GATE
 from kubectl_ocpcheck.rules.upgradeable.gate import (
     MINOR_ONLY,
     Condition,
@@ -41,6 +43,7 @@ VERSION_BLOCKED = Rule(
 
 # Causes that only the cluster version operator knows of.
 _ITS_OWN = "Delet"
+_NAMED_OPERATOR = re.compile(r"Cluster operator (\S+) (?:should not|cannot) be upgraded")
 
 
 def check_operators(update: Update, closed: list[GateCheck]) -> Iterator[Result]:
@@ -52,9 +55,7 @@ def check_operators(update: Update, closed: list[GateCheck]) -> Iterator[Result]
     for operator in operators:
         if not (blocked := condition_of(operator, "Upgradeable", "False")):
             continue
-        gates = [gate for gate in closed if operator.name in gate.reporters]
-        # An operator joins the reasons of its controllers with `::`.
-        if gates and all(any(g.explains(part) for g in gates) for part in blocked.reason.split("::") if part):
+        if _is_explained_by(closed, operator.name, blocked):
             explained += 1
             continue
         yield Finding(
@@ -70,57 +71,91 @@ def check_operators(update: Update, closed: list[GateCheck]) -> Iterator[Result]
     yield Passed(f"none of {counted(len(operators), 'operator')} says Upgradeable=False{beyond}")
 
 
+def _is_explained_by(closed: list[GateCheck], operator: str, blocked: Condition) -> bool:
+    gates = [gate for gate in closed if operator in gate.reporters]
+    # An operator joins the reasons of its controllers with `::`.
+    reasons = filter(None, blocked.reason.split("::"))
+    return bool(gates) and all(any(gate.explains(reason) for gate in gates) for reason in reasons)
+
+
 def check_version(update: Update, closed: list[GateCheck], gates: tuple[GateCheck, ...]) -> Iterator[Result]:
     blocked = condition_of(update.cluster_version, "Upgradeable", "False")
     if not blocked:
         yield Passed("ClusterVersion does not say Upgradeable=False")
         return
-    operators = [
-        c for o in update.objects(CLUSTER_OPERATOR) if (c := condition_of(o, "Upgradeable", "False"))
+    unexplained = [
+        cause.condition
+        for cause in _causes(update, blocked)
+        if not _is_explained(update, cause, closed, gates)
     ]
-
-    def is_explained(reason: str) -> bool:
-        if any(gate.explains(reason) for gate in closed) or any(reason == each.reason for each in operators):
-            return True
-        if "ClusterOperator" in reason:
-            return bool(operators)
-        if re.search(_ITS_OWN, reason) or any(gate.explains(reason) for gate in gates):
-            return False
-        # Releases rename their reasons, so an unfamiliar one is put down to any cause that it could report.
-        return bool(operators) or any(gate.reasons for gate in closed)
-
-    if causes := [text for reason, text in _causes(update, blocked) if not is_explained(reason)]:
-        message = " ".join(f"It reports {cause}." for cause in dict.fromkeys(causes))
-        found = blocked.reason or "False"
-        yield Finding(
-            VERSION_BLOCKED,
-            update.minor_only,
-            update.cluster_version,
-            message,
-            blocked.path,
-            found,
-            next_step="oc adm upgrade",
-        )
-    else:
+    if not unexplained:
         yield Passed("ClusterVersion says Upgradeable=False only for the causes above")
+        return
+    yield Finding(
+        VERSION_BLOCKED,
+        update.minor_only,
+        update.cluster_version,
+        " ".join(f"It reports {condition}." for condition in dict.fromkeys(unexplained)),
+        blocked.path,
+        found=blocked.reason or "False",
+        next_step="oc adm upgrade",
+    )
 
 
-def _causes(update: Update, blocked: Condition) -> list[tuple[str, Condition]]:
-    """Each reason behind the condition, with the condition that describes it."""
+class _Cause(NamedTuple):
+    reason: str
+    condition: Condition  # the one that describes it
+
+
+def _causes(update: Update, blocked: Condition) -> list[_Cause]:
+    """Several causes each have a condition of their own up to 4.22, and are also listed in the message."""
     if blocked.reason != "MultipleReasons":
-        return [(blocked.reason, blocked)]
-    parts = [
-        (
-            each.type
-            if "ClusterOperators" in each.type or "InProgress" in each.type
-            else each.reason or each.type,
-            each,
-        )
-        for each in conditions_in(update.cluster_version.body, "status")
-        if each.type.startswith("Upgradeable")
-        and each.type != "Upgradeable"
-        # This one alone is a cause when it is True.
-        and each.status == ("True" if each.type.endswith("UpgradeInProgress") else "False")
-    ]
+        return [_Cause(blocked.reason, blocked)]
+    conditions = conditions_in(update.cluster_version.body, "status")
+    if causes := [_Cause(_reason_of(each), each) for each in conditions if _is_a_cause(each)]:
+        return causes
     named = re.search(r"multiple reasons: ([\w:,]+)", blocked.message)
-    return parts or [(reason, blocked) for reason in (named[1].split(",") if named else [blocked.reason])]
+    reasons = named[1].split(",") if named else [blocked.reason]
+    return [_Cause(reason, blocked) for reason in reasons]
+
+
+def _is_a_cause(condition: Condition) -> bool:
+    if condition.type == "UpgradeableUpgradeInProgress":
+        return condition.status == "True"  # this one alone is the other way round
+    is_a_part = condition.type.startswith("Upgradeable") and condition.type != "Upgradeable"
+    return is_a_part and condition.status == "False"
+
+
+def _reason_of(part: Condition) -> str:
+    """The type says more where the reason is borrowed from an operator or from the running update."""
+    borrowed = "ClusterOperators" in part.type or "InProgress" in part.type
+    return part.type if borrowed else part.reason or part.type
+
+
+def _is_explained(
+    update: Update, cause: _Cause, closed: list[GateCheck], gates: tuple[GateCheck, ...]
+) -> bool:
+    """Whether another finding already gives this cause of ClusterVersion's condition."""
+    reason = cause.reason
+    blocking = {
+        operator.name: condition.reason
+        for operator in update.objects(CLUSTER_OPERATOR)
+        if (condition := condition_of(operator, "Upgradeable", "False"))
+    }
+    if reason in blocking.values() or any(gate.explains(reason) for gate in closed):
+        return True
+    if "ClusterOperator" in reason:
+        return bool(blocking) or any(gate.explains(cause.condition.reason) for gate in closed)
+    if _ITS_OWN in reason or any(gate.explains(reason) for gate in gates):
+        return False
+    if named := _NAMED_OPERATOR.search(cause.condition.message):
+        return named[1] in blocking
+    # Releases rename their reasons, so an unfamiliar one is put down to any cause that could have reached it.
+    return bool(blocking) or any(_may_reach_version(update, gate) for gate in closed)
+
+
+def _may_reach_version(update: Update, gate: GateCheck) -> bool:
+    """Whether ClusterVersion may report a closed gate, given that no operator at hand reports it."""
+    if gate.name == SETTLED_GATE.name:
+        return condition_of(update.cluster_version, "Progressing", "True") is not None
+    return any(name == "version" or update.operator(name) is None for name in gate.reporters)

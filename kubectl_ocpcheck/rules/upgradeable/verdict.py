@@ -66,7 +66,7 @@ def judge(snapshot: Snapshot, options: Options) -> Iterator[Statement]:
     results = _run_gates(update)
     everything = [result for each in results.values() for result in each]
     undecided = [*_doubts(update), *(result for result in everything if isinstance(result, Undecided))]
-    yield from (result for result in everything if isinstance(result, Finding | Need))
+    yield from (result for result in everything if isinstance(result, Finding | Unverified | Need))
     yield from (each.case for each in undecided)
 
     reporters = {gate.name: gate.reporters for gate in GATES} | {"version": ("version",)}
