@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test bench lint clean
 
 # The demo holds faults on purpose, so findings must not fail the target.
 demo: .venv/.installed
@@ -10,6 +10,9 @@ demo: .venv/.installed
 test: lint .tools/.installed
 	$(BIN)/pytest $(PYTEST_ARGS)
 
+bench: .tools/.installed .bench-tools/.installed
+	$(BIN)/python -m benchmarks $(BENCH_ARGS)
+
 lint: .venv/.test-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -17,7 +20,7 @@ lint: .venv/.test-installed
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf .venv .tools build dist man *.egg-info
+	rm -rf .venv .tools .bench-tools build dist man *.egg-info
 
 .venv/.installed: setup.cfg
 	$(PYTHON) -m venv .venv
@@ -30,3 +33,7 @@ clean:
 
 .tools/.installed: tools/install_programs.py | .venv/.test-installed
 	$(BIN)/python tools/install_programs.py test .tools
+
+# Installing a group replaces what a prefix holds, so each group has its own.
+.bench-tools/.installed: tools/install_programs.py | .venv/.test-installed
+	$(BIN)/python tools/install_programs.py bench .bench-tools

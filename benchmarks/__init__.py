@@ -1,0 +1,1 @@
+"""Measure ocpcheck beside the tools that it replaces. Run with `make bench`."""

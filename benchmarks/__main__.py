@@ -1,0 +1,95 @@
+"""Measure the chosen rows, and print one table. Exits with 1 if a target is missed, and 2 if a run fails."""
+
+import argparse
+import compileall
+import os
+import platform
+import sys
+import tempfile
+import time
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import pytest
+
+from benchmarks.dump_rows import ARCHIVE, dump_rows
+from benchmarks.fleet_rows import fleet_rows
+from benchmarks.live_cluster import OBJECTS, populate
+from benchmarks.live_rows import live_rows
+from benchmarks.measuring import BenchmarkError, can_watch_memory, note, require
+from benchmarks.needs_rows import needs_rows
+from benchmarks.startup_rows import startup_rows
+from benchmarks.table import Row, as_markdown
+from tests.support.control_plane import ControlPlane
+from tests.support.programs import CHECKOUT
+
+ROWS = ("startup", "dump", "dump-x10", "live", "oc-get", "needs", "fleet")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all)")
+    chosen = set(parser.parse_args().rows or ROWS)
+    if unknown := chosen.difference(ROWS):
+        parser.error(f"no row is named {', '.join(sorted(unknown))}; choose from {', '.join(ROWS)}")
+    started, load, failed = time.monotonic(), os.getloadavg()[0], False
+    rows: list[Row] = []
+    with tempfile.TemporaryDirectory(prefix="ocpcheck-bench-") as folder:
+        try:
+            for row in _measured(chosen, Path(folder)):
+                rows.append(row)
+        except (BenchmarkError, pytest.skip.Exception) as error:  # a skip means that a program is missing
+            note(f"error: {error}")
+            failed = True
+    if rows:
+        minutes = (time.monotonic() - started) / 60
+        print(f"\n{_machine()}. Load {load:.1f} at the start; the run took {minutes:.1f} minutes.\n")
+        print(as_markdown(rows))
+    return 2 if failed else 1 if any(row.holds is False for row in rows) else 0
+
+
+def _measured(chosen: Collection[str], folder: Path) -> Iterator[Row]:
+    require(can_watch_memory(), "the benchmarks read memory from /proc, so they need Linux")
+    # pip compiles what it installs, but not an editable checkout.
+    compileall.compile_dir(CHECKOUT / "kubectl_ocpcheck", quiet=1)
+    if "startup" in chosen:
+        note("Start-up")
+        yield from startup_rows()
+    if any(name in chosen for name in ("dump", "dump-x10")):
+        if data := os.environ.get("OCPCHECK_TEST_DATA"):
+            note("Dumps")
+            require(Path(data, ARCHIVE).exists(), f"OCPCHECK_TEST_DATA has no {ARCHIVE}")
+            yield from dump_rows(Path(data, ARCHIVE), folder, chosen)
+        else:
+            note(f"Skipping the dump rows: set OCPCHECK_TEST_DATA to the folder that holds {ARCHIVE}")
+    if any(name in chosen for name in ("live", "oc-get", "needs", "fleet")):
+        with ControlPlane(folder / "control-plane") as control_plane:
+            note(f"Creating {OBJECTS:,} objects")
+            populate(control_plane)
+            yield from _measured_live(chosen, control_plane)
+
+
+def _measured_live(chosen: Collection[str], control_plane: ControlPlane) -> Iterator[Row]:
+    if "live" in chosen or "oc-get" in chosen:
+        note("Live")
+        yield from live_rows(control_plane, chosen)
+    if "needs" in chosen:
+        note("Needs")
+        yield from needs_rows(control_plane)
+    if "fleet" in chosen:
+        note("Fleet")
+        yield from fleet_rows(control_plane)
+
+
+def _machine() -> str:
+    models = (
+        line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name")
+    )
+    processor = next(models, "").partition(": ")[2] or platform.machine()
+    gibibytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / (1 << 30)
+    cores = len(os.sched_getaffinity(0))
+    return f"{processor}, {cores} cores, {gibibytes:.0f} GiB, Linux, Python {platform.python_version()}"
+
+
+if __name__ == "__main__":
+    sys.exit(main())

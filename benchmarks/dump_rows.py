@@ -1,0 +1,69 @@
+"""`all` on a real must-gather, beside conftest and beside a dump ten times its size."""
+
+import json
+import subprocess
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from benchmarks.larger_dump import multiply
+from benchmarks.measuring import Command, require, side_by_side
+from benchmarks.objects import Document
+from benchmarks.reports import findings_of, ocpcheck, require_ready, require_sources
+from benchmarks.table import Row, memory_row, time_row
+from tests.support.programs import CHECKOUT
+
+ARCHIVE = Path("corpus", "must-gather-4.18-gcp.tar.xz")
+CONFTEST = CHECKOUT / ".bench-tools" / "bin" / "conftest"
+_OBJECTS = 11_788
+_RULES_BROKEN = ["upgrade-disruption-budget", "workload-target-missing"]
+_TIMES = 10
+
+
+def dump_rows(archive: Path, folder: Path, chosen: Collection[str]) -> Iterator[Row]:
+    dump, larger = folder / "dump", folder / "larger-dump"
+    dump.mkdir()
+    subprocess.run(["tar", "-xf", archive, "-C", dump, "--strip-components=1"], check=True)
+    commands = {"single": _all(dump, 1, repeats=9)}
+    if "dump" in chosen:
+        commands["conftest"] = _conftest(dump)
+    if "dump-x10" in chosen:
+        multiply(dump, larger, _TIMES)
+        commands["larger"] = _all(larger, _TIMES, repeats=3)
+    costs = dict(zip(commands, side_by_side(*commands.values()), strict=True))
+    single = costs["single"]
+    if conftest := costs.get("conftest"):
+        yield time_row(
+            "dump", f"`all`, {_OBJECTS:,} objects in files", single, "conftest", conftest, most=0.2
+        )
+        yield memory_row("dump", single, "conftest", conftest, most=200)
+    if tenfold := costs.get("larger"):
+        work = f"`all`, {_OBJECTS * _TIMES:,} objects in files"
+        yield time_row("dump-x10", work, tenfold, "one dump", single, most=11)
+        yield memory_row("dump-x10", tenfold, "one dump", single, most=500)
+
+
+def _all(dump: Path, times: int, repeats: int) -> Command:
+    def check(report: Document) -> None:
+        require_sources(report, 1, _OBJECTS * times)
+        require_ready(report)
+        rules = [rule for rule, _ in findings_of(report)]
+        # A copy loses the exemptions that go by name, so it can break the same rules more often.
+        as_expected = rules == _RULES_BROKEN if times == 1 else sorted(set(rules)) == _RULES_BROKEN
+        require(as_expected, f"it found {sorted(set(rules))}, {len(rules)} times in all")
+        require(not report["unverified"], f"cases were left open: {report['unverified'][:3]}")
+
+    return ocpcheck(f"all on {dump.name}", ["all", "-f", dump], check, repeats)
+
+
+def _conftest(dump: Path) -> Command:
+    files = {str(path) for path in dump.rglob("*.yaml")}
+
+    def check(stdout: bytes) -> None:
+        results = json.loads(stdout)
+        unread = files - {result["filename"] for result in results}
+        require(not unread, f"it left out {len(unread)} files")
+        require(any(result.get("warnings") for result in results), "its rule found nothing")
+
+    require(CONFTEST.exists(), "conftest is not installed; `make bench` fetches it")
+    policy = Path(__file__).with_name("policy.rego")
+    return Command("conftest", [CONFTEST, "test", "--policy", policy, "-o", "json", dump], check, repeats=3)

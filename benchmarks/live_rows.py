@@ -1,0 +1,107 @@
+"""`owners` on the live cluster, beside the floor and beside `oc get`."""
+
+import re
+import sys
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from benchmarks import objects
+from benchmarks.live_cluster import OBJECTS
+from benchmarks.measuring import Command, note, require, run, side_by_side
+from benchmarks.objects import Document
+from benchmarks.reports import findings_of, ocpcheck, require_sound, require_sources
+from benchmarks.table import Row, memory_row, time_row
+from tests.support.cluster import Cluster
+from tests.support.control_plane import ControlPlane, token_of
+from tests.support.programs import program
+
+_MAX_REQUESTS = "8"
+_REPEATS = 9
+_OC_GET_REPEATS = 3
+# Events are listed whole, by a field selector, so the floor leaves them out.
+_LOGGED_PAGE = re.compile(r"^GET https://[^/]+(/\S+\?limit=\S+) 200 ", re.MULTILINE)
+_START_OF_ITEM = b'\n        {\n            "apiVersion"'
+
+
+def live_rows(control_plane: ControlPlane, chosen: Collection[str]) -> Iterator[Row]:
+    _prove_that_faults_are_found(control_plane)
+    commands = [_owners(control_plane), _floor(control_plane)]
+    if "oc-get" in chosen:
+        commands.append(_oc_get(control_plane))
+    owners, floor, *oc_get = side_by_side(*commands)
+    work = f"`owners`, {OBJECTS:,} live objects"
+    yield time_row("live", work, owners, "the floor", floor, most=1.4)
+    yield memory_row("live", owners, "the floor", floor, most=120)
+    for theirs in oc_get:
+        other = f"`oc get` ({theirs.mebibytes:,.0f} MiB)"
+        yield time_row("oc-get", work, owners, other, theirs, most=0.07)
+
+
+def _owners_words(control_plane: ControlPlane) -> list[str | Path]:
+    return ["owners", "--kubeconfig", control_plane.kubeconfig, "--max-requests", _MAX_REQUESTS]
+
+
+def _owners(control_plane: ControlPlane, *flags: str) -> Command:
+    def check(report: Document) -> None:
+        require_sources(report, 1, OBJECTS)
+        require_sound(report)
+        require(not report["unverified"], f"cases were left open: {report['unverified'][:3]}")
+
+    return ocpcheck("owners", [*_owners_words(control_plane), *flags], check, _REPEATS)
+
+
+def _floor(control_plane: ControlPlane) -> Command:
+    """It gets the very pages that `owners` logs."""
+    pages = _LOGGED_PAGE.findall(run(_owners(control_plane, "-v=6"))[2].decode())
+    first_pages = [page for page in pages if "continue=" not in page]
+    require(first_pages, "owners logged no list")
+    note(f"  owners reads {len(pages)} metadata pages of {len(first_pages)} types")
+
+    def check(stdout: bytes) -> None:
+        count = int(stdout.split()[0])
+        require(count == len(pages), f"it fetched {count} pages, and owners {len(pages)}")
+
+    script = Path(__file__).with_name("floor.py")
+    server = str(control_plane.port), str(control_plane.ca_file), token_of("admin")
+    # Without `site`, which loads whatever the installed packages ask for.
+    words = [sys.executable, "-I", "-S", str(script), *server, _MAX_REQUESTS, *first_pages]
+    return Command("the floor", words, check, _REPEATS)
+
+
+def _oc_get(control_plane: ControlPlane) -> Command:
+    cache = control_plane.folder / "oc-cache"
+    oc = [program("oc"), f"--kubeconfig={control_plane.kubeconfig}", f"--cache-dir={cache}"]
+    listing = [*oc, "api-resources", "--verbs=list,delete", "-o", "name"]
+    names = run(Command("oc api-resources", listing, lambda stdout: require(stdout, "no types")))[1].decode()
+    types = [name for name in names.split() if name.partition(".")[0] != "events"]
+
+    def check(stdout: bytes) -> None:
+        count = stdout.count(_START_OF_ITEM)
+        require(count >= OBJECTS, f"it printed {count} objects")
+
+    return Command("oc get", [*oc, "get", ",".join(types), "-A", "-o", "json"], check, _OC_GET_REPEATS)
+
+
+def _prove_that_faults_are_found(control_plane: ControlPlane) -> None:
+    """Apart from the timed runs, since a finding is confirmed by a second read after a pause."""
+    cluster = Cluster(control_plane)
+    faults = {
+        "owner-ref-kind-mismatch": {"kind": "Secret"},
+        "owner-ref-missing": {"name": "gone", "uid": "00000000-0000-4000-8000-000000000000"},
+        "owner-ref-name-mismatch": {"name": "another"},
+    }
+    planted = [(rule, f"planted-{rule}") for rule in faults]
+
+    def check(report: Document) -> None:
+        require(findings_of(report) == planted, f"it found {findings_of(report)}, not {planted}")
+
+    try:
+        owner = cluster.create(objects.root("v1", "ConfigMap", "planted", "default"))
+        for rule, change in faults.items():
+            faulty = objects.child(owner, "v1", "ConfigMap", rule)
+            faulty["metadata"]["ownerReferences"][0].update(change)
+            cluster.create(faulty)
+        cost = run(ocpcheck("planted faults", [*_owners_words(control_plane), "--fail-on=never"], check))[0]
+        note(f"  owners finds and confirms {len(planted)} planted faults in {cost.seconds:.2f} s")
+    finally:
+        cluster.clean_up()

@@ -1,0 +1,60 @@
+"""Record at a proxy which types each command requests, and compare them with what its rules declare."""
+
+import re
+from collections.abc import Iterator
+
+from benchmarks.measuring import note, require, run
+from benchmarks.objects import Document
+from benchmarks.reports import ocpcheck, require_sound, require_sources
+from benchmarks.table import Row
+from kubectl_ocpcheck.engine.request import Request
+from kubectl_ocpcheck.kube.client import Client
+from kubectl_ocpcheck.kube.kubeconfig import ConnectionFlags, resolve_connection
+from kubectl_ocpcheck.model.catalog import Catalog
+from kubectl_ocpcheck.rules.registry import rules_of
+from tests.support.control_plane import ControlPlane
+from tests.support.proxy import Proxy
+
+_TYPE_IN_PATH = re.compile(r"/(?:api|apis/(?P<group>[^/]+))/[^/]+/(?:namespaces/[^/]+/)?(?P<plural>[^/]+)")
+GroupPlural = tuple[str, str]
+
+
+def needs_rows(control_plane: ControlPlane) -> Iterator[Row]:
+    client = Client(resolve_connection(ConnectionFlags(kubeconfig=str(control_plane.kubeconfig))))
+    try:
+        catalog = client.discover()
+    finally:
+        client.close()
+    by_owners = _requested(control_plane, "owners")
+    for command in ("upgradeable", "annotations"):
+        requested = _requested(control_plane, command)
+        unneeded = requested - _declared(command, catalog)
+        note(f"  {command} requests {', '.join(sorted(plural for _, plural in requested))}")
+        yield Row(
+            "needs",
+            f"types that `{command}` requests",
+            f"{len(requested)}, of which {len(unneeded)} not needed",
+            f"`owners`: {len(by_owners)}",
+            f"{len(requested) / len(by_owners):.2f}",
+            "only those needed",
+            not unneeded,
+        )
+
+
+def _requested(control_plane: ControlPlane, command: str) -> set[GroupPlural]:
+    def check(report: Document) -> None:
+        require_sources(report, 1, 1)
+        require_sound(report)
+
+    with Proxy(control_plane) as proxy:
+        run(ocpcheck(command, [command, "--kubeconfig", proxy.kubeconfig_for("admin")], check))
+    matches = (_TYPE_IN_PATH.match(request.path) for request in proxy.requests)
+    types = {(match["group"] or "", match["plural"]) for match in matches if match}
+    require(types, f"the proxy saw no list or get from {command}")
+    return types
+
+
+def _declared(command: str, catalog: Catalog) -> set[GroupPlural]:
+    """Only kinds that are named count, so a Need of every kind would show as a miss."""
+    types = (catalog.get(need.kind) for need in Request(tuple(rules_of(command))).needs)
+    return {(each.kind.group, each.plural) for each in types if each}

@@ -1,0 +1,52 @@
+"""The rows of figures, and the Markdown table that shows them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tabulate import tabulate
+
+from benchmarks.measuring import Cost
+
+
+class Row(NamedTuple):
+    name: str
+    work: str
+    measured: str
+    beside: str = ""
+    ratio: str = ""
+    target: str = ""
+    holds: bool | None = None  # None where there is no target
+
+
+def time_row(name: str, work: str, ours: Cost, other: str, theirs: Cost, most: float) -> Row:
+    ratio = ours.seconds / theirs.seconds
+    beside = f"{other}: {_seconds(theirs)}"
+    return Row(name, work, _seconds(ours), beside, f"{ratio:.3g}", f"at most {most:g}", ratio <= most)
+
+
+def memory_row(name: str, ours: Cost, other: str, theirs: Cost, most: int) -> Row:
+    ratio = f"{ours.mebibytes / theirs.mebibytes:.2f}"
+    beside = f"{other}: {_memory(theirs)}"
+    return Row(
+        name, "peak memory", _memory(ours), beside, ratio, f"at most {most} MiB", ours.mebibytes <= most
+    )
+
+
+def growth_row(name: str, work: str, ours: Cost, other: str, theirs: Cost) -> Row:
+    ratios = f"{ours.seconds / theirs.seconds:.1f}, {ours.mebibytes / theirs.mebibytes:.1f}"
+    beside = f"{other}: {_seconds(theirs)}, {_memory(theirs)}"
+    return Row(name, work, f"{_seconds(ours)}, {_memory(ours)}", beside, ratios)
+
+
+def as_markdown(rows: Iterable[Row]) -> str:
+    cells = [(*row[:-1], {True: "yes", False: "NO", None: ""}[row.holds]) for row in rows]
+    headers = ["Row", "Work", "Measured", "Beside", "Ratio", "Target", "Holds"]
+    return tabulate(cells, headers, tablefmt="github", disable_numparse=True)
+
+
+def _seconds(cost: Cost) -> str:
+    return f"{cost.seconds * 1000:.0f} ms" if cost.seconds < 1 else f"{cost.seconds:.2f} s"
+
+
+def _memory(cost: Cost) -> str:
+    return f"{cost.mebibytes:,.0f} MiB"
