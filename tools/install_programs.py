@@ -13,6 +13,9 @@ GROUPS = {
     "test": ["etcd", "kubernetes-server 1.34.*", "kubernetes-client 1.34.*", "openshift-cli", "zsh", "fish"],
     "bench": ["conftest"],
 }
+# oc's own bash script needs this, and conda-forge builds it for one platform only.
+if str(rattler.Platform.current()) == "linux-64":
+    GROUPS["test"].append("bash-completion")
 
 
 async def install(specs: list[str], prefix: Path) -> None:

@@ -8,6 +8,8 @@ from kubectl_ocpcheck.model.text import suggestion
 
 
 def parse_arguments(parser: Parser, words: Sequence[str]) -> Namespace:
+    if words and words[0] == "__complete":  # from a shell's script; the rest is an unfinished line
+        return Namespace(command="completion", shell=None, words=words[1:], watch=False, verbosity=0)
     position = command_position(parser, words)
     if position is None:
         if "--version" in words:
@@ -25,7 +27,7 @@ def parse_arguments(parser: Parser, words: Sequence[str]) -> Namespace:
             _refuse_flag(parser.commands["all"], unknown_flag)
         parser.error(f"unknown command {name!r}.{suggestion(name, parser.commands)}")
     command = parser.commands[name]
-    arguments, unknown = command.parse_known_intermixed_args(list(_with_optional_values(command, rest)))
+    arguments, unknown = command.parse_known_intermixed_args(list(with_optional_values(command, rest)))
     if unknown:
         _refuse_flag(command, next((word for word in unknown if word.startswith("-")), ""))
     return arguments
@@ -39,7 +41,7 @@ def command_position(parser: Parser, words: Sequence[str]) -> int | None:
             return position
         position += (
             2
-            if takes_next_word(_any_option(parser, words[position]), words[position + 1 : position + 2])
+            if takes_next_word(any_option(parser, words[position]), words[position + 1 : position + 2])
             else 1
         )
     return None
@@ -55,7 +57,7 @@ def takes_next_word(option: Action | None, following: Sequence[str]) -> bool:
     )
 
 
-def _with_optional_values(command: Parser, words: Sequence[str]) -> Iterator[str]:
+def with_optional_values(command: Parser, words: Sequence[str]) -> Iterator[str]:
     for position, word in enumerate(words):
         option = command.option(word)
         bare = (
@@ -64,12 +66,12 @@ def _with_optional_values(command: Parser, words: Sequence[str]) -> Iterator[str
         yield f"{option.option_strings[-1]}={option.const}" if option and bare else word
 
 
-def _any_option(parser: Parser, flag: str) -> Action | None:
+def any_option(parser: Parser, flag: str) -> Action | None:
     return next(filter(None, (command.option(flag) for command in parser.commands.values())), None)
 
 
 def _is_unknown_flag(parser: Parser, word: str) -> bool:
-    return word.startswith("--") and not _any_option(parser, word.partition("=")[0])
+    return word.startswith("--") and not any_option(parser, word.partition("=")[0])
 
 
 def _refuse_flag(command: Parser, word: str) -> None:

@@ -70,7 +70,10 @@ COMMANDS = {
     ),
     "completion": Command(
         "Print the shell completion script for the bare ocpcheck command",
-        {"Print the script for bash": "bash"},
+        {
+            "Print the script for bash": "bash",
+            "Install the script for fish": "fish > ~/.config/fish/completions/ocpcheck.fish",
+        },
     ),
     "version": Command("Print the version", {"Print the version": ""}),
 }

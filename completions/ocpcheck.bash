@@ -1,0 +1,1 @@
+../kubectl_ocpcheck/cli/completion_scripts/ocpcheck.bash
