@@ -1,0 +1,34 @@
+import re
+from argparse import SUPPRESS
+
+import pytest
+
+from kubectl_ocpcheck.cli.parser import COMMANDS, EXIT_CODES, build_parser
+from kubectl_ocpcheck.rules.registry import RULES
+from tools.man_page import man_page
+
+
+@pytest.fixture(scope="module")
+def text():
+    return re.sub(r"\\f[BIR]|\\[,/]", "", man_page()).replace(r"\-", "-").replace(r"\(aq", "'")
+
+
+def test_every_flag_has_exactly_one_entry(text):
+    actions = (action for command in build_parser().commands.values() for action in command.actions)
+    flags = {flag for action in actions if action.help != SUPPRESS for flag in action.option_strings}
+    headings = re.findall(r"^\.TP\n(-.*)", text, re.MULTILINE)
+    listed = [flag for heading in headings for flag in re.findall(r"(?:^|, )(-[\w-]+)", heading)]
+    assert sorted(listed) == sorted(flags - {"-h", "--help"})
+
+
+def test_a_flag_says_which_commands_take_it(text):
+    unwrapped = " ".join(text.split())
+    assert "(default: the next minor release) [only upgradeable, all]" in unwrapped
+    assert "unified diff, and change nothing [also apply]" in unwrapped
+
+
+def test_it_has_the_exit_codes_the_examples_and_the_rules(text):
+    assert all(f".B {code}\n{meaning}" in text for code, meaning in EXIT_CODES.items())
+    assert all(f".B {rule}\n" in text for rule in RULES)
+    for name, command in COMMANDS.items():
+        assert all(f".B oc ocpcheck {name} {words}".strip() in text for words in command.examples.values())

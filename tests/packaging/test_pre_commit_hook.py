@@ -1,0 +1,31 @@
+import shlex
+import shutil
+
+import yaml
+
+from tests.support.programs import CHECKOUT
+from tests.support.running import run
+
+(HOOK,) = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
+
+
+def run_hook(arguments, repository):
+    assert HOOK["always_run"] and not HOOK["pass_filenames"]
+    return run(*shlex.split(HOOK["entry"]), *arguments, cwd=repository)
+
+
+def test_the_hook_fails_on_a_fault_in_its_default_folder(tmp_path):
+    shutil.copytree(CHECKOUT / "examples", tmp_path / "manifests")
+    done = run_hook(HOOK["args"], tmp_path)
+    assert done.status == 1
+    assert "owner-ref-kind-mismatch" in done.stdout
+
+
+def test_args_name_the_folder_and_further_flags():
+    assert run_hook(["examples", "--fail-on=never"], CHECKOUT).status == 0
+
+
+def test_args_without_a_folder_do_not_fall_back_to_a_cluster(tmp_path):
+    done = run_hook(["--fix"], tmp_path)
+    assert done.status == 2
+    assert "--filename" in done.stderr
