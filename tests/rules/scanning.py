@@ -1,0 +1,99 @@
+"""Run the rules in this process, on documents cut down by the rules' own Needs as a source would cut them."""
+
+from dataclasses import dataclass, field
+
+from kubectl_ocpcheck.engine.reporting import report_of
+from kubectl_ocpcheck.engine.request import Request
+from kubectl_ocpcheck.engine.selection import Selection
+from kubectl_ocpcheck.model.catalog import ApiType
+from kubectl_ocpcheck.model.fields import text_at
+from kubectl_ocpcheck.model.kinds import CRD, GroupKind, split_api_version
+from kubectl_ocpcheck.model.needs import BodyFilter
+from kubectl_ocpcheck.model.resource import Resource
+from kubectl_ocpcheck.model.snapshot import Snapshot
+from kubectl_ocpcheck.model.version import Version
+from kubectl_ocpcheck.model.well_known import usual_plural, well_known
+from kubectl_ocpcheck.rules.family import Options
+from kubectl_ocpcheck.rules.registry import RULES
+
+
+@dataclass
+class Input:
+    """A source and the flags of a run."""
+
+    documents: list
+    live: bool = False  # every type is discovered and listed whole, except those that `failed`
+    whole: tuple = ()  # kinds that a must-gather lists whole
+    failed: dict = field(default_factory=dict)  # kind: why it could not be read
+    to: str | None = None
+    all_workloads: bool = False
+
+    def request(self, prefix=""):
+        rules = tuple(rule for name, rule in RULES.items() if name.startswith(prefix))
+        return Request(rules, options=Options(self.all_workloads, self.to and Version.parse(self.to)))
+
+    def report(self, prefix=""):
+        request = self.request(prefix)
+        snapshot = self._snapshot(BodyFilter(request.needs))
+        statements = [each for family in request.families for each in family.judge(snapshot, request.options)]
+        return report_of(snapshot, statements, request, Selection(request.filters, snapshot))
+
+    def _snapshot(self, bodies):
+        snapshot = Snapshot("test", "cluster" if self.live else "must-gather" if self.whole else "files")
+        for document in self.documents:
+            kind = GroupKind(split_api_version(text_at(document, "apiVersion"))[0], text_at(document, "kind"))
+            snapshot.add(Resource.from_document(document, bodies.of_document(kind, document)))
+            if kind == CRD:
+                snapshot.catalog.add_crd(document)
+        if self.live:
+            self._discover(snapshot)
+        for kind in self.whole:
+            snapshot.mark_listed(kind)
+        for kind, code in self.failed.items():
+            snapshot.mark_unreadable(kind, None, code)
+        return snapshot
+
+    def _discover(self, snapshot):
+        catalog = snapshot.catalog
+        catalog.core_discovered = catalog.groups_discovered = True
+        for api_type in well_known():
+            catalog.add(api_type)
+        seen = [(each.kind, each.api_version, bool(each.namespace)) for each in snapshot]
+        for kind, api_version, namespaced in [*seen, *((kind, "v1", True) for kind in self.failed)]:
+            if not catalog.get(kind):
+                catalog.add(
+                    ApiType(kind, usual_plural(kind.kind), namespaced, (split_api_version(api_version)[1],))
+                )
+        for api_type in catalog:
+            snapshot.mark_listed(api_type.kind)
+
+
+def scan(prefix, *documents, **options):
+    """The report of the rules whose names start with the prefix."""
+    return Input(list(documents), **options).report(prefix)
+
+
+def rules_in(report):
+    return sorted(finding.rule.name for finding in report.findings)
+
+
+def only(report, rule=None):
+    """The one finding of the report, or its one finding of that rule."""
+    (finding,) = (each for each in report.findings if rule in (None, each.rule.name))
+    return finding
+
+
+def safety(finding):
+    return finding.repair and finding.repair.safety
+
+
+def doubts(report):
+    return sorted((case.code, case.kind.kind if case.kind else "") for case in report.unverified)
+
+
+def verdict(report):
+    return report.sources[0].upgrade.verdict
+
+
+def gate(report, name):
+    return next(each for each in report.sources[0].upgrade.gates if each.name == name)

@@ -1,0 +1,62 @@
+"""Every rule has examples, and they behave alike whichever way they are read."""
+
+import pytest
+import yaml
+
+from kubectl_ocpcheck.engine.scan_files import scan_files
+from kubectl_ocpcheck.engine.waivers import Waivers
+from kubectl_ocpcheck.model.progress import Progress
+from kubectl_ocpcheck.model.report import API_VERSION
+from kubectl_ocpcheck.rules.registry import RULES
+from tests.rules.examples import EXAMPLES
+from tests.rules.lines import lines_along
+from tests.rules.scanning import rules_in
+
+
+def each(examples):
+    return pytest.mark.parametrize("example", examples, ids=lambda example: example.rule)
+
+
+def with_waiver(report, expires, folder):
+    waiver = {"rule": "workload-*", "object": "*", "reason": "Known", "expires": expires}
+    path = folder / "waivers.yaml"
+    path.write_text(yaml.safe_dump({"apiVersion": API_VERSION, "kind": "Waivers", "waivers": [waiver]}))
+    return Waivers.load(str(path)).applied_to(report, filtered=False)
+
+
+def summary(report, rule):
+    return [
+        (found.resource.id, found.severity, found.field, found.message, found.repair, found.manager)
+        for found in report.findings
+        if found.rule.name == rule
+    ]
+
+
+def test_every_rule_has_a_failing_and_a_passing_example():
+    assert {example.rule for example in EXAMPLES} == set(RULES)
+
+
+@each(EXAMPLES)
+def test_only_the_failing_example_breaks_the_rule(example, tmp_path):
+    reports = [example.failing.report(), example.passing.report()]
+    if example.waiver_dates:
+        reports = [with_waiver(*run, tmp_path) for run in zip(reports, example.waiver_dates, strict=True)]
+    assert [example.rule in rules_in(report) for report in reports] == [True, False]
+
+
+@each([example for example in EXAMPLES if not example.waiver_dates])
+def test_a_rule_does_not_lean_on_what_other_rules_read(example):
+    for source in (example.failing, example.passing):
+        assert summary(source.report(example.rule), example.rule) == summary(source.report(), example.rule)
+
+
+@each([example for example in EXAMPLES if not example.failing.live])
+def test_a_file_gives_the_same_findings_at_their_lines(example, tmp_path):
+    text = yaml.safe_dump_all(example.failing.documents)
+    (tmp_path / "objects.yaml").write_text(text)
+    report = scan_files(example.failing.request(), [str(tmp_path / "objects.yaml")], Progress())
+    assert not report.errors
+    assert summary(report, example.rule) == summary(example.failing.report(), example.rule)
+    documents = list(yaml.compose_all(text))
+    for finding in report.findings:
+        assert finding.line == lines_along(documents[finding.resource.origin.document], finding.field)[-1]

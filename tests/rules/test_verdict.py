@@ -1,0 +1,175 @@
+"""The verdict, and how what the cluster reports is weighed against the gates."""
+
+from dataclasses import replace
+
+import pytest
+
+from kubectl_ocpcheck.engine.scan_files import scan_files
+from kubectl_ocpcheck.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION, CONFIG_MAP, CSV, NODE
+from kubectl_ocpcheck.model.progress import Progress
+from tests.rules import builders as b
+from tests.rules.examples import EXAMPLES
+from tests.rules.scanning import Input, gate, only, rules_in, scan, verdict
+from tests.support.inputs import listing, write_tree
+
+HEALTHY = (b.cluster_version(), b.operator("dns"))
+UNACKNOWLEDGED = (b.admin_gates({"ack-4.16-a": "Look."}), b.admin_acks({}))
+WARNINGS = ("conditional-risk", "pool-paused", "removed-api", "disruption-budget")
+ANY_UPDATE = ("overrides", "pool-degraded", "path", "unsettled")
+GATED = [example for example in EXAMPLES if example.rule.startswith("upgrade-")]
+
+
+def refusing(reason, *parts, message=""):
+    return b.cluster_version("4.16.3", b.condition("Upgradeable", "False", reason, message), *parts)
+
+
+@pytest.mark.parametrize("example", GATED, ids=lambda example: example.rule)
+def test_errors_block_and_a_gate_for_minor_updates_lets_a_patch_through(example):
+    name = example.rule.removeprefix("upgrade-")
+    report = example.failing.report(example.rule)
+    expected = ("warning", "ready") if name in WARNINGS else ("error", "blocked")
+    assert (report.findings[0].severity, verdict(report)) == expected
+    if name not in WARNINGS + ANY_UPDATE:
+        patch = replace(example.failing, to=report.sources[0].version + "9").report(example.rule)
+        assert (only(patch).severity, verdict(patch)) == ("info", "ready")
+
+
+def test_choosing_rules_does_not_change_the_verdict():
+    report = scan("upgrade-path", *HEALTHY, b.pool(degraded="True"))
+    assert not report.findings and verdict(report) == "blocked"
+
+
+def test_a_healthy_cluster_passes_every_gate():
+    report = scan("upgrade", *HEALTHY, b.infrastructure(), b.node(), b.pool(), live=True)
+    upgrade = report.sources[0].upgrade
+    assert (upgrade.verdict, upgrade.current, upgrade.target, upgrade.reported) == (
+        "ready",
+        "4.16.3",
+        "4.17",
+        None,
+    )
+    assert {each.state for each in upgrade.gates} == {"passed"} and not report.unverified
+
+
+def test_gates_that_were_not_collected_are_unverified():
+    report = scan("upgrade", *HEALTHY)
+    assert verdict(report) == "ready"
+    for name in (
+        "credentials",
+        "admin-acks",
+        "feature-set",
+        "pools",
+        "operator-versions",
+        "kubelet-skew",
+        "network",
+    ):
+        assert gate(report, name).state == "not-checked"
+    assert "oc adm inspect nodes" in {case.command for case in report.unverified}
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        CLUSTER_OPERATOR,
+        CONFIG_MAP,
+        CSV,
+        NODE,
+        *map(
+            b.kind_of, (b.infrastructure(), b.cloud_credential(), b.pool(), b.network(""), b.feature_gate(""))
+        ),
+    ],
+)
+def test_a_gate_that_could_not_be_read_leaves_no_verdict(kind):
+    assert verdict(scan("upgrade", *HEALTHY, live=True, failed={kind: "forbidden"})) == "unknown"
+    blocked = (refusing("ResourceDeletesInProgress"), HEALTHY[1])
+    assert verdict(scan("upgrade", *blocked, live=True, failed={kind: "forbidden"})) == "blocked"
+
+
+def test_a_broken_list_in_one_namespace_leaves_no_verdict(tmp_path):
+    csvs = "operators.coreos.com/clusterserviceversions.yaml"
+    files = {
+        "cluster-scoped-resources/config.openshift.io/clusterversions/version.yaml": HEALTHY[0],
+        "cluster-scoped-resources/config.openshift.io/clusteroperators/dns.yaml": HEALTHY[1],
+        f"namespaces/shop/{csvs}": listing([b.limited_csv("4.17")]),
+        f"namespaces/other/{csvs}": "apiVersion: v1\nkind: List\nitems: [{",
+    }
+    report = scan_files(Input([]).request("upgrade"), [str(write_tree(tmp_path, files))], Progress())
+    assert verdict(report) == "unknown"
+
+
+def test_other_causes_of_no_verdict():
+    assert verdict(scan("upgrade", b.cluster_version())) == "unknown"
+    assert verdict(scan("upgrade", *HEALTHY, b.infrastructure(topology="External"))) == "unknown"
+    assert verdict(scan("upgrade", b.node(), live=True, failed={CLUSTER_VERSION: "forbidden"})) == "unknown"
+
+
+def test_input_that_is_no_cluster_skips_these_rules():
+    assert scan("", b.pool(degraded="True")).sources[0].upgrade is None
+
+
+@pytest.mark.parametrize(
+    ("cause", "name", "reason"),
+    [
+        ((b.cloud_credential(), b.infrastructure()), "cloud-credential", "MissingUpgradeableAnnotation"),
+        ((b.pool(degraded="True"),), "machine-config", "DegradedPool"),
+        ((b.limited_csv("4.16"),), "operator-lifecycle-manager", "IncompatibleOperatorsInstalled"),
+        ((b.network("OpenShiftSDN"),), "network", "OpenShiftSDNConfigured"),
+        (
+            (b.node("v1.28.1"),),
+            "kube-apiserver",
+            "KubeletMinorVersion_KubeletMinorVersionUnsupportedNextUpgrade",
+        ),
+        (
+            (b.feature_gate("CustomNoUpgrade"),),
+            "config-operator",
+            "FeatureGates_RestrictedFeatureGates_CustomNoUpgrade",
+        ),
+    ],
+)
+def test_a_reported_cause_appears_once(cause, name, reason):
+    reports = (refusing(reason), b.operator(name, "False", reason))
+    assert only(scan("upgrade", *reports, *cause)).rule.name != "upgrade-operator-blocked"
+    assert rules_in(scan("upgrade", *reports)) == ["upgrade-operator-blocked"]
+    assert rules_in(scan("upgrade", reports[0])) == ["upgrade-version-blocked"]
+    more = b.operator(name, "False", f"{reason}::Other")
+    assert "upgrade-operator-blocked" in rules_in(scan("upgrade", reports[0], more, *cause))
+
+
+@pytest.mark.parametrize(
+    ("documents", "repeated"),
+    [
+        ([refusing("AdminAckRequired"), *UNACKNOWLEDGED], False),
+        ([refusing("AdminAckRequired"), b.operator("dns", "False", "Busy")], True),
+        ([refusing("ARenamedReason"), *UNACKNOWLEDGED], False),
+        ([refusing("ClusterOperatorsNotUpgradeable"), b.operator("dns", "False", "Busy")], False),
+        ([refusing("ResourceDeletesInProgress"), *UNACKNOWLEDGED], True),
+        ([refusing("Other", b.condition("Failing", "True"))], True),
+        ([refusing("Other"), b.cloud_credential(), b.infrastructure(), b.operator("cloud-credential")], True),
+        ([refusing("Other", message="Cluster operator etcd should not be upgraded"), *UNACKNOWLEDGED], True),
+        (
+            [
+                refusing(
+                    "MultipleReasons",
+                    b.condition("UpgradeableAdminAckRequired", "False", "AdminAckRequired"),
+                    b.condition("UpgradeableUpgradeInProgress", "True"),
+                    b.condition("Progressing", "True"),
+                ),
+                *UNACKNOWLEDGED,
+            ],
+            False,
+        ),
+        (
+            [
+                refusing(
+                    "MultipleReasons",
+                    b.condition("UpgradeableAdminAckRequired", "False", "AdminAckRequired"),
+                    b.condition("UpgradeableDeletesInProgress", "False"),
+                ),
+                *UNACKNOWLEDGED,
+            ],
+            True,
+        ),
+    ],
+)
+def test_cluster_version_is_reported_only_for_a_cause_of_its_own(documents, repeated):
+    assert ("upgrade-version-blocked" in rules_in(scan("upgrade", *documents))) == repeated
