@@ -139,8 +139,8 @@ def _set(document: Document, path: Path, value: Any) -> Document:
 
 
 def _remove(document: Document, path: Path) -> Document:
-    # A map of labels or annotations goes with its last key, as it came with its first.
-    if len(value_at(document, *path[:-1])) == 1 and len(path) > 2 and isinstance(path[-2], str):
+    # A map goes with its last key, as it came with its first.
+    while len(value_at(document, *path[:-1])) == 1 and len(path) > 2 and isinstance(path[-2], str):
         path = path[:-1]
     del value_at(document, *path[:-1])[path[-1]]
     return operation("remove", path)

@@ -74,7 +74,8 @@ def _step(number: int, step: Step) -> Iterator[str]:
     for parent in _parents_that_may_be_missing(repair.changes):
         yield f"    equals {_quoted(_jsonpath(parent))} '' {target} &&"
         yield f"        patch={_quoted(_patch(step, parent))}"
-    yield f'    run_oc patch --type=json --field-manager=ocpcheck -p "$patch" {target} || fail'
+    yield f'    run_oc patch --type=json --field-manager=ocpcheck -p "$patch" {target} >/dev/null'
+    yield "    tell $?"
     yield f"}}\nrepair_{number}"
 
 

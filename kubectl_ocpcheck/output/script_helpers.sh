@@ -35,4 +35,8 @@ absent() {
 }
 
 skip() { printf 'skipped %s: %s\n' "$name" "$1" >&2; [ "$status" = 2 ] || status=1; }
-fail() { printf 'failed to repair %s\n' "$name" >&2; status=2; }
+
+# tell STATUS: say how a patch ended. oc's own line would print the name unescaped.
+tell() {
+    if [ "$1" = 0 ]; then printf '%s patched\n' "$name"; else printf '%s failed\n' "$name" >&2; status=2; fi
+}
