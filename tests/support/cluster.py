@@ -1,6 +1,7 @@
 """Create and read objects on a real API server, and remove them after a test."""
 
 import copy
+import uuid
 from urllib.parse import quote
 
 from tests.support.control_plane import wait_for
@@ -144,3 +145,12 @@ class Cluster:
                 if "/" not in resource["name"]:
                     self._plurals[root, resource["kind"]] = resource["name"]
         return self._plurals.get((root, kind))
+
+    def await_collector(self):
+        """Return once a running garbage collector has dealt with what existed before this call."""
+        gone = {"apiVersion": "v1", "kind": "Node", "name": "gone", "uid": str(uuid.uuid4())}
+        metadata = {"generateName": "sentinel-", "namespace": "default", "ownerReferences": [gone]}
+        # Its queue is first in, first out, and a second round covers the work that was still in hand.
+        for _ in range(2):
+            sentinel = self.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
+            wait_for(lambda sentinel=sentinel: self.get(sentinel) is None, "the garbage collector", 240)

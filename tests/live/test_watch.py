@@ -1,0 +1,147 @@
+import json
+import signal
+import threading
+
+import pytest
+
+from tests.support import faults
+from tests.support.cluster import Cluster
+from tests.support.control_plane import ControlPlane, wait_for
+from tests.support.objects import config_map, deployment, document, reference
+from tests.support.proxy import Proxy, Reply, status_reply
+from tests.support.running import label, ocpcheck
+from tests.support.terminal import Background
+
+CONFIG_MAPS, DEPLOYMENTS = "/api/v1/configmaps", "/apis/apps/v1/deployments"
+
+
+def watching(kubeconfig, *arguments):
+    watch = Background("owners", "--watch", *arguments, kubeconfig=kubeconfig)
+    watch.until("Watching")
+    return watch
+
+
+def printed(watch):
+    return [label(json.loads(line)) for line in watch.stdout.splitlines()]
+
+
+def short_lived(cluster, name, /, **wrong):
+    """A child that the running garbage collector deletes at once, written by the field manager `buggy`."""
+    child = config_map(name, "shop", reference(faults.owner(cluster), **wrong))
+    assert (
+        cluster.control_plane.request("POST", cluster.path(child, False) + "?fieldManager=buggy", child)[0]
+        == 201
+    )
+    wait_for(lambda: cluster.get(child) is None, "the collector to delete the child")
+
+
+@pytest.mark.parametrize("selection", [[], ["--kinds", "configmaps"], ["-n", "shop"]])
+def test_a_create_and_delete_loop_is_one_finding(cluster, selection):
+    faults.owner(cluster)
+    with (
+        cluster.control_plane.garbage_collector(),
+        watching(cluster.kubeconfig, "-o", "jsonl", *selection) as watch,
+    ):
+        for _ in range(3):
+            short_lived(cluster, "flapping", kind="StatefulSet")
+        short_lived(cluster, "last", name="website")
+        watch.until('"last"')
+        assert watch.end(signal.SIGTERM) == 1
+    assert printed(watch) == [
+        "owner-ref-kind-mismatch ConfigMap/shop/flapping",
+        "owner-ref-name-mismatch ConfigMap/shop/last",
+    ]
+    first = json.loads(watch.stdout.splitlines()[0])
+    assert (first["writer"], first["collector"]) == ("buggy", "deletes")
+    assert "3 times" in watch.stderr and "create-and-delete loop" in watch.stderr
+
+
+def test_healthy_churn_is_quiet_and_a_stale_uid_is_not(cluster):
+    faults.owner(cluster)
+    with cluster.control_plane.garbage_collector(), watching(cluster.kubeconfig, "-o", "jsonl") as watch:
+        for number in range(40):
+            top = cluster.create(deployment(f"app-{number % 3}"))
+            middle = cluster.create(
+                deployment(f"set-{number}", kind="ReplicaSet", ownerReferences=[reference(top)])
+            )
+            cluster.create(config_map(f"leaf-{number}", "shop", reference(middle)))
+            cluster.delete(top)
+        short_lived(cluster, "stale", uid=faults.GONE_UID)
+        watch.until('"stale"')
+        watch.end(signal.SIGTERM)
+    assert printed(watch) == ["owner-ref-recreated ConfigMap/shop/stale"]
+
+
+def test_an_owner_not_yet_heard_of_is_not_missing(cluster):
+    faults.owner(cluster)
+
+    def silence_deployments(request):
+        if request.watch and request.path == DEPLOYMENTS:
+            return Reply(200, (b"" for _ in iter(proxy.closing.wait, True)))
+
+    with (
+        Proxy(cluster.control_plane, silence_deployments) as proxy,
+        watching(proxy.kubeconfig_for(), "-o", "jsonl", "--max-requests", "2") as watch,
+    ):
+        cluster.create(config_map("early", "shop", reference(cluster.create(deployment("unheard")))))
+        faults.child(cluster, "orphan", name="nobody", uid=faults.GONE_UID)
+        watch.until('"orphan"')
+        watch.end(signal.SIGTERM)
+    assert printed(watch) == ["owner-ref-missing ConfigMap/shop/orphan"]
+    assert proxy.peak_in_flight <= 2 and sum(request.watch for request in proxy.requests) > 50
+
+
+def test_it_survives_a_dropped_connection_a_410_and_a_new_crd(cluster):
+    owner, expire = faults.owner(cluster), threading.Event()
+
+    def expire_once(request):
+        if request.watch and request.path == CONFIG_MAPS and expire.is_set():
+            expire.clear()
+            faults.child(cluster, "during-the-gap", kind="DaemonSet")
+            return status_reply(410, reason="Expired")
+
+    with Proxy(cluster.control_plane, expire_once) as proxy, watching(proxy.kubeconfig_for()) as watch:
+        wait_for(lambda: any(request.watch for request in proxy.requests_to(CONFIG_MAPS)), "the watch")
+        expire.set()
+        proxy.drop_connections()
+        watch.until("configmap/shop/during-the-gap")
+        cluster.define(("late.example", "Latecomer", "latecomers", True, ["v1"]))
+        metadata = {"ownerReferences": [reference(owner, kind="DaemonSet")]}
+        late = cluster.create(document("late.example/v1", "Latecomer", "new", "shop", metadata=metadata))
+        cluster.create(config_map("of-the-new-type", "shop", reference(late)))
+        watch.until("latecomer/shop/new")
+        assert watch.end(signal.SIGINT) == 130
+    assert "2 errors" in watch.stdout and "listed again" in watch.stdout
+
+
+def test_it_carries_on_after_the_api_server_restarts(tmp_path):
+    with ControlPlane(tmp_path) as control_plane:
+        cluster = Cluster(control_plane)
+        cluster.define(("custom.example", "Thing", "things", False, ["v1"]))
+        thing = cluster.create(document("custom.example/v1", "Thing", "thing"))
+        faults.owner(cluster)
+        with watching(control_plane.kubeconfig, "-o", "jsonl") as watch:
+            control_plane.stop_api_server()
+            control_plane.start_api_server()
+            cluster.create(config_map("healthy", "shop", reference(thing)))
+            faults.child(cluster, "lasting", kind="StatefulSet")
+            watch.until('"lasting"')
+            with control_plane.garbage_collector():
+                cluster.await_collector()
+                short_lived(cluster, "fleeting", kind="StatefulSet")
+                watch.until('"fleeting"')
+            assert watch.end(signal.SIGTERM) == 1
+    assert [line.rpartition("/")[2] for line in printed(watch)] == ["lasting", "fleeting"]
+
+
+def test_a_quiet_watch_ends_by_itself(check):
+    done = check("owners", "--watch", "--duration", "1s")
+    assert done.status == 0 and "No errors or warnings." in done.stdout
+
+
+def test_a_watch_that_is_forbidden_is_not_clean(cluster):
+    rules = [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["list"]}]
+    done = ocpcheck(
+        "owners", "--watch", "--duration", "3s", "--kinds", "cm", kubeconfig=cluster.grant("alice", rules)
+    )
+    assert done.status == 3 and "missing permission: watch on configmaps" in done.stdout
