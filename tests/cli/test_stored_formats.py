@@ -1,0 +1,47 @@
+"""Files that users stored with a release must open whole in every later one. Never rewrite stored_v1/."""
+
+from datetime import date
+from pathlib import Path
+
+import pytest
+import yaml
+
+from kubectl_ocpcheck.model.errors import OcpcheckError
+from kubectl_ocpcheck.repair.plan_file import load_plan, save_plan
+from kubectl_ocpcheck.sources.waiver_file import load_waivers
+
+STORED = Path(__file__).parent / "stored_v1"
+
+
+@pytest.mark.parametrize("name", ["plan.yaml", "undo.yaml"])
+@pytest.mark.parametrize("suffix", [".yaml", ".json"])
+def test_a_plan_opens_whole(tmp_path, name, suffix):
+    plan = load_plan(str(STORED / name))
+    assert len(plan.steps) == 7 and plan.is_undo == (name == "undo.yaml")
+    save_plan(str(tmp_path / f"again{suffix}"), plan)
+    assert yaml.safe_load((tmp_path / f"again{suffix}").read_text()) == yaml.safe_load(
+        (STORED / name).read_text()
+    )
+
+
+def test_waivers_open_whole():
+    assert [waiver[:4] for waiver in load_waivers(str(STORED / "waivers.yaml"))] == [
+        ("workload-*", "deployment/openshift-etcd/*", "Fixed upstream", date(2027, 6, 30)),
+        ("owner-ref-kind-mismatch", "machineconfig/99-worker-generated-kubelet", "Known", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("ocpcheck/v1", "ocpcheck/v2", "update ocpcheck"),
+        ("/metadata/ownerReferences/0/kind", "/spec/replicas", "no such change"),
+        ("check: present", "check: hopeful", "precondition"),
+        ("  preconditions:", "  misspelt:", "`preconditions` is not a list"),
+        ("    uid: 0", "    uuid: 0", "lacks its `uid`"),
+    ],
+)
+def test_a_damaged_plan_is_refused(tmp_path, old, new, said):
+    (tmp_path / "plan.yaml").write_text((STORED / "plan.yaml").read_text().replace(old, new))
+    with pytest.raises(OcpcheckError, match=said):
+        load_plan(str(tmp_path / "plan.yaml"))

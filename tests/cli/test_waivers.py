@@ -1,0 +1,70 @@
+import shutil
+
+import pytest
+
+from tests.support.objects import EXAMPLES
+from tests.support.running import ocpcheck
+
+HEAD = "apiVersion: ocpcheck/v1\nkind: Waivers\nwaivers:\n"
+
+
+def with_waivers(tmp_path, text, *arguments):
+    (tmp_path / "waivers.yaml").write_text(text)
+    return ocpcheck(
+        *arguments or ["owners"], "-f", EXAMPLES, "--waivers", tmp_path / "waivers.yaml", "-o", "json"
+    )
+
+
+def test_recorded_findings_pass_and_new_ones_fail(tmp_path):
+    folder = shutil.copytree(EXAMPLES, tmp_path / "manifests")
+    waivers = folder / "waivers.yaml"
+    assert ocpcheck("all", "-f", folder, "--write-waivers", waivers).status == 0
+    moved = "# moved down\n\n" + (folder / "owner-kind.yaml").read_text().replace(
+        "000000000022", "000000000099"
+    )
+    (folder / "owner-kind.yaml").write_text(moved)
+    arguments = ("all", "-f", folder, "--waivers", waivers, "--fail-on", "warning")
+    done = ocpcheck(*arguments, "-o", "json")
+    assert done.status == 0 and {finding["waived"] for finding in done.report["findings"]} == {True}
+    assert done.report["sources"][0]["upgrade"]["verdict"] == "blocked"
+    assert "11 waived" in ocpcheck(*arguments).stdout
+
+    (folder / "new.yaml").write_text("apiVersion: v1\nkind: Namespace\nmetadata: {name: 'openshift-[new]'}\n")
+    assert ocpcheck(*arguments).status == 1
+    commented = waivers.read_text() + "# a note of ours\n"
+    waivers.write_text(commented)
+    assert "Added 1 waiver " in ocpcheck("all", "-f", folder, "--write-waivers", waivers).stderr
+    assert waivers.read_text().startswith(commented) and ocpcheck(*arguments).status == 0
+
+
+def test_globs_expiry_and_unused_waivers(tmp_path):
+    entries = (
+        "- {rule: owner-label-*, object: '*/openshift-marketplace/*', reason: known, expires: 2999-01-01}\n"
+        "- {rule: owner-ref-kind-mismatch, object: MachineConfig/99-*, reason: soon, expires: 2020-01-01}\n"
+        "- {rule: owner-ref-missing, object: pod/shop/gone, reason: old}\n"
+        "- {rule: workload-target-missing, object: '*', reason: another command}\n"
+    )
+    done = with_waivers(tmp_path, HEAD + entries)
+    standing = [finding for finding in done.report["findings"] if not finding["waived"]]
+    assert [finding["rule"] for finding in standing] == ["owner-ref-kind-mismatch", "waiver-expired"]
+    assert (done.status, standing[1]["location"]["line"]) == (1, 5)
+    (unused,) = done.report["unverified"]
+    assert unused["code"] == "unused-waiver" and "pod/shop/gone" in unused["message"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (HEAD + "- {rule: owner-ref-missing, object: a}", "waivers.yaml:4: this waiver needs `reason`"),
+        (HEAD + "- {rule: owner-ref-mising, object: a, reason: b}", "Did you mean owner-ref-missing?"),
+        (HEAD + "- {rule: '*', object: a, reason: b, expire: 2020-01-01}", "Did you mean expires?"),
+        (HEAD + "- {rule: '*', object: a, reason: b, expires: next week}", "YYYY-MM-DD"),
+        (HEAD + "- [unclosed", "waivers.yaml:"),
+        (HEAD + "  rule: a", "needs a list"),
+        (HEAD.replace("/v1", "/v2"), "update ocpcheck"),
+        ("", "--write-waivers writes such a file"),
+    ],
+)
+def test_a_bad_file_is_refused(tmp_path, text, said):
+    done = with_waivers(tmp_path, text)
+    assert done.status == 2 and said in done.stderr
