@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from kubectl_ocpcheck.model.version import Version, kubernetes_minor_of
@@ -27,7 +29,7 @@ def test_order():
         "4.10.10",
         "5.0.0",
     ]
-    assert sorted(ordered[::-1], key=lambda text: Version.parse(text).precedence) == ordered
+    assert all(Version.parse(a).precedence < Version.parse(b).precedence for a, b in pairwise(ordered))
 
 
 @pytest.mark.parametrize(
