@@ -84,20 +84,22 @@ class Selection:
 
 def _kinds_called(word: str, snapshot: Snapshot) -> set[GroupKind]:
     """As oc reads it: kind, plural or short name, then an optional version and group."""
-    name, _, group = word.lower().partition(".")
+    name, dot, group = word.lower().partition(".")
     known = {
         api_type.kind: api_type for api_type in (*([] if snapshot.live else well_known()), *snapshot.catalog)
     }
     names: dict[GroupKind, set[str]] = {
-        kind: {kind.kind.lower(), usual_plural(kind.kind)} for kind in (*snapshot.kinds(), *known)
+        kind: {kind.kind.lower(), usual_plural(kind.kind)} for kind in (*known, *snapshot.kinds())
     }
     for kind, api_type in known.items():
         names[kind].update((api_type.plural, *api_type.short_names))
     groups = (group, group.partition(".")[2] if group[:1] == "v" and group[1:2].isdigit() else group)
-    matches = {kind for kind in names if name in names[kind] and (not group or kind.group in groups)}
+    matches = [kind for kind in names if name in names[kind] and (not dot or kind.group in groups)]
     if not matches:
         hint = suggestion(name, {each for spellings in names.values() for each in spellings})
         raise OcpcheckError(
             f"{snapshot.name} has no resource type {word!r}.{hint or ' See `oc api-resources`.'}"
         )
-    return {ALIASES.get(kind, kind) for kind in matches}
+    # Like oc, take one group for a bare name: the core group, or else the first that the server lists.
+    chosen = [min(matches, key=lambda kind: bool(kind.group))] if snapshot.live else matches
+    return {ALIASES.get(kind, kind) for kind in chosen}

@@ -180,3 +180,11 @@ def test_the_printed_inspect_command_collects_the_owner(cluster, tmp_path):
         ["owner-ref-name-mismatch ConfigMap/shop/wrong-name"],
         [],
     )
+
+
+def test_a_bare_kind_means_one_group_as_in_oc(cluster, check):
+    cluster.define(("other.example", "ConfigMap", "configmaps", True, ["v1"]))
+    metadata = {"ownerReferences": [reference(faults.owner(cluster), name="website")]}
+    cluster.create(document("other.example/v1", "ConfigMap", "custom", "shop", metadata=metadata))
+    assert check("owners", "--kinds", "configmaps").status == 0
+    assert check("owners", "--kinds", "configmaps.v1.other.example").status == 1
