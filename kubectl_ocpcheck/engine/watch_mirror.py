@@ -3,6 +3,7 @@
 import time
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from kubectl_ocpcheck.kube.errors import ApiError
@@ -102,7 +103,9 @@ class Mirror:
             else:
                 catalog.add(read.api_type)  # a server that is starting up does not list everything yet
         self._snapshot.catalog = catalog
-        self.extend([])
+        self._source.forget_passing_failures()
+        with suppress(ApiError):
+            self.extend([])
 
     def close(self, required: list[Need]) -> None:
         """Stop the streams, and record those that were down at the end."""

@@ -33,6 +33,7 @@ class ClusterSource:
         self._bodies = BodyFilter(needs)
         self._progress = progress
         self._tried: set[Read] = set()
+        self._failed_for_now: set[Read] = set()
         self._done: dict[GroupKind, list[Read]] = defaultdict(list)
         self._unreachable = 0
         self.snapshot.catalog = client.discover()
@@ -68,6 +69,11 @@ class ClusterSource:
         """Let `fetch` read the kind anew."""
         self._tried = {read for read in self._tried if read.api_type.kind != kind}
         self._done.pop(kind, None)
+
+    def forget_passing_failures(self) -> None:
+        """Let `fetch` try again what failed for a cause that may have passed."""
+        self._tried -= self._failed_for_now
+        self._failed_for_now.clear()
 
     def read_objects(self, keys: Iterable[Key]) -> None:
         """Read these objects now, whether or not they were read before."""
@@ -199,6 +205,8 @@ class ClusterSource:
             self.snapshot.mark_unknown(Key(read.api_type.kind, read.namespace, read.name), error.code)
         else:
             self.snapshot.mark_unreadable(read.api_type.kind, read.namespace, error.code)
+            if error.code != FORBIDDEN:
+                self._failed_for_now.add(read)
         if required:
             self.note_failure(read, error)
 
