@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench lint clean
+.PHONY: demo docs test bench lint clean
 
 # The demo holds faults on purpose, so findings must not fail the target.
 demo: .venv/.installed
@@ -12,6 +12,9 @@ test: lint .tools/.installed
 
 bench: .tools/.installed .bench-tools/.installed
 	$(BIN)/python -m benchmarks $(BENCH_ARGS)
+
+docs: .venv/.installed
+	$(BIN)/python tools/write_rule_reference.py > docs/rules.md
 
 lint: .venv/.test-installed
 	$(BIN)/ruff check .

@@ -1,0 +1,89 @@
+"""The docs show only what works."""
+
+import json
+import re
+import shutil
+import sys
+
+import pytest
+
+from tests.support.inputs import packed, write_tree
+from tests.support.objects import EXAMPLES, config_map, example
+from tests.support.programs import CHECKOUT
+from tests.support.running import run
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
+_RUNS_OCPCHECK = re.compile(r"(^|\| )((oc|kubectl) )?ocpcheck ")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    lines = (line for block in blocks(page, "sh") for line in block.replace("\\\n", " ").splitlines())
+    in_tables = re.findall(r"\| `(oc ocpcheck [a-z]+)`", page.read_text())
+    return [*filter(_RUNS_OCPCHECK.search, lines), *in_tables]
+
+
+@pytest.fixture
+def reader(cluster, tmp_path):
+    """What the pages take their reader to have: a faulty cluster, its dumps, and some manifests."""
+    cluster.load(example())
+    gates = {"ack-4.8-kube-1.22-api-removals-in-4.9": "Some APIs go away."}
+    cluster.create({**config_map("admin-gates", "openshift-config-managed"), "data": gates})
+    cluster.create(config_map("admin-acks", "openshift-config"))
+    config = json.loads(cluster.kubeconfig.read_text())
+    config["contexts"].append({**config["contexts"][0], "name": "prod-east"})
+    dump = {path.name: path.read_bytes() for path in EXAMPLES.glob("*.yaml")}
+    files = {
+        "kubeconfig": json.dumps(config),
+        "must-gather.tar.gz": packed(dump),
+        "must-gather.tar.xz": packed(dump),
+    }
+    write_tree(tmp_path, files)
+    for folder in ("examples", "manifests", "inspect.local"):
+        shutil.copytree(EXAMPLES, tmp_path / folder)
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_the_commands_of_a_page_run_in_order(reader, page):
+    for command in commands(page):
+        shortened = re.sub(r"--duration \w+", "--duration 1s", command)
+        done = run(
+            "bash",
+            "-o",
+            "pipefail",
+            "-c",
+            shortened,
+            kubeconfig=reader / "kubeconfig",
+            cwd=reader,
+            env={"HOME": str(reader)},
+        )
+        assert done.status in (0, 1) and "No such file" not in done.stderr, (command, done.stderr)
+
+
+def test_the_readme_shows_real_output():
+    (block,) = blocks(CHECKOUT / "README.md", "console")
+    command, shown = block.removeprefix("$ ").split("\n", 1)
+    assert run(*command.split(), cwd=CHECKOUT).stdout == shown
+
+
+def test_the_rule_reference_is_current():
+    generated = run(sys.executable, CHECKOUT / "tools" / "write_rule_reference.py").stdout
+    assert generated == (CHECKOUT / "docs" / "rules.md").read_text(), "run `make docs`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE) if anchor else []
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings
+        ]
+    assert (
+        page.name == "README.md" or f"({page.relative_to(CHECKOUT)})" in (CHECKOUT / "README.md").read_text()
+    )
