@@ -14,8 +14,9 @@ from kubectl_ocpcheck.model.fields import Document, FieldSelection, text_at
 from kubectl_ocpcheck.model.kinds import SECRET
 from kubectl_ocpcheck.model.resource import KEPT_ANNOTATIONS, NOTHING, Reference, Resource
 
-# Equal JSON gives one shared value. Siblings are listed together, so a small cache finds most repeats.
-_CACHE_SIZE = 2048
+# Equal JSON gives one shared value. The children of one owner are spread over the lists of several types,
+# so the caches have room for thousands of owners.
+_CACHE_SIZE = 8192
 _NULL = Raw(b"null")
 _MALFORMED = (msgspec.DecodeError, UnicodeError, RecursionError)
 _Item = TypeVar("_Item")
@@ -42,6 +43,14 @@ class _Metadata(Struct, gc=False, rename="camel"):
     owner_references: Raw = _NULL
 
 
+class _Reference(Struct, gc=False, rename="camel"):
+    api_version: str = ""
+    kind: str = ""
+    name: str = ""
+    uid: str = ""
+    controller: bool | None = None
+
+
 class _Object(Struct, gc=False):
     metadata: _Metadata
 
@@ -54,6 +63,9 @@ class _List(Struct, Generic[_Item]):
 
 _decode_metadata_list = msgspec.json.Decoder(_List[_Object]).decode
 _decode_raw_list = msgspec.json.Decoder(_List[Raw]).decode
+# Given a type such as these, `msgspec.json.decode` would analyse it again on every call.
+_decode_text_map = msgspec.json.Decoder(dict[str, str] | None).decode
+_decode_references = msgspec.json.Decoder(list[_Reference] | None).decode
 
 
 def is_secret(api_type: ApiType) -> bool:
@@ -123,7 +135,7 @@ def _from_metadata(items: list[_Object], api_type: ApiType) -> list[Resource]:
 
 @lru_cache(_CACHE_SIZE)
 def _text_map(text: bytes) -> Mapping[str, str]:
-    pairs = msgspec.json.decode(text, type=dict[str, str] | None)
+    pairs = _decode_text_map(text)
     return {intern(key): intern(value) for key, value in pairs.items()} if pairs else NOTHING
 
 
@@ -134,4 +146,7 @@ def _annotations(annotations: dict[str, Raw]) -> Mapping[str, str]:
 
 @lru_cache(_CACHE_SIZE)
 def _references(text: bytes) -> tuple[Reference, ...]:
-    return tuple(map(Reference.from_document, msgspec.json.decode(text, type=list | None) or ()))
+    return tuple(
+        Reference(intern(r.api_version), intern(r.kind), intern(r.name), intern(r.uid), bool(r.controller))
+        for r in _decode_references(text) or ()
+    )

@@ -21,7 +21,8 @@ def value_at(value: Any, *path: str | int, default: Any = None) -> Any:
 
 
 def text_at(value: Any, *path: str | int) -> str:
-    found = value_at(value, *path)
+    # Most of the calls in a scan are for one key of a mapping, and this halves their cost.
+    found = value.get(path[0]) if len(path) == 1 and type(value) is dict else value_at(value, *path)
     return found if isinstance(found, str) else ""
 
 
@@ -68,7 +69,7 @@ def trimmed(value: Any, selection: Mapping[str, Any]) -> Any:
     if isinstance(value, dict):
         if selection:
             return {key: trimmed(value[key], below) for key, below in selection.items() if key in value}
-        return {str(key): trimmed(item, selection) for key, item in value.items()}
+        return {str(key): item if type(item) is str else trimmed(item, {}) for key, item in value.items()}
     if isinstance(value, list):
         return [trimmed(item, selection) for item in value]
     return value if value is None or isinstance(value, str | int | float) else str(value)

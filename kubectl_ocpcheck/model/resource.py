@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import attrgetter
 from sys import intern
 from typing import Any, NamedTuple
@@ -101,7 +102,7 @@ class Resource:
     ) -> "Resource":
         """Keep the metadata, and as a body the given `fields`. The document must have apiVersion and kind."""
         api_version = intern(text_at(document, "apiVersion"))
-        kind = GroupKind(intern(split_api_version(api_version)[0]), intern(text_at(document, "kind")))
+        kind = kind_of(api_version, text_at(document, "kind"))
         metadata = mapping_at(document, "metadata")
         body = None if fields is None or kind.kind == SECRET.kind else _body(document, fields)
         labels = {intern(str(key)): _label(value) for key, value in mapping_at(metadata, "labels").items()}
@@ -152,6 +153,12 @@ class Resource:
 
 
 _FIELD_VALUES = attrgetter(*Resource.__match_args__)
+
+
+@lru_cache(1024)
+def kind_of(api_version: str, kind: str) -> GroupKind:
+    """Objects of one type share the result, which saves memory, and time between processes."""
+    return GroupKind(intern(split_api_version(api_version)[0]), intern(kind))
 
 
 def _label(value: Any) -> str:

@@ -76,6 +76,9 @@ def _collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            # This makes them all old at no cost. Otherwise the next collection would go through every one.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()
 
 

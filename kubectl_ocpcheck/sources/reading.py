@@ -8,9 +8,9 @@ from kubectl_ocpcheck.documents.decode import decode, legible
 from kubectl_ocpcheck.documents.faults import BROKEN, LIMIT, TEMPLATE, UNRENDERED, DocumentError
 from kubectl_ocpcheck.documents.parse import parse_documents
 from kubectl_ocpcheck.model.fields import Document, Path, field_selection, list_at, text_at, trimmed, value_at
-from kubectl_ocpcheck.model.kinds import CLUSTER_VERSION, CRD, GroupKind, split_api_version
+from kubectl_ocpcheck.model.kinds import CLUSTER_VERSION, CRD, GroupKind
 from kubectl_ocpcheck.model.needs import BodyFilter
-from kubectl_ocpcheck.model.resource import Origin, Resource
+from kubectl_ocpcheck.model.resource import Origin, Resource, kind_of
 from kubectl_ocpcheck.sources import recognise
 from kubectl_ocpcheck.sources.contents import Contents, Fault
 from kubectl_ocpcheck.sources.entries import Entry
@@ -176,4 +176,4 @@ class _Reader:
 
 
 def _kind_of(document: Document) -> GroupKind:
-    return GroupKind(split_api_version(text_at(document, "apiVersion"))[0], text_at(document, "kind"))
+    return kind_of(text_at(document, "apiVersion"), text_at(document, "kind"))
