@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -47,9 +48,11 @@ def _all(dump: Path, times: int, repeats: int) -> Command:
         require_sources(report, 1, _OBJECTS * times)
         require_ready(report)
         rules = [rule for rule, _ in findings_of(report)]
-        # A copy loses the exemptions that go by name, so it can break the same rules more often.
-        as_expected = rules == _RULES_BROKEN if times == 1 else sorted(set(rules)) == _RULES_BROKEN
-        require(as_expected, f"it found {sorted(set(rules))}, {len(rules)} times in all")
+        # A copy of a namespace loses the exemptions from the workload rules that go by its name.
+        lost_exemptions = {rule for rule in rules if times > 1 and rule.startswith("workload-")}
+        found, expected = Counter(rules), Counter(_RULES_BROKEN * times)
+        as_expected = found >= expected and set(found - expected) <= lost_exemptions
+        require(as_expected, f"it found {dict(found)}")
         require(not report["unverified"], f"cases were left open: {report['unverified'][:3]}")
 
     return ocpcheck(f"all on {dump.name}", ["all", "-f", dump], check, repeats)

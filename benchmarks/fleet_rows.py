@@ -42,6 +42,6 @@ def _kubeconfig(control_plane: ControlPlane, size: int) -> Path:
     ]
     config["contexts"] = [{"name": name, "context": {"cluster": cluster, "user": name}} for name in names]
     config["current-context"] = names[0]
-    path = control_plane.folder / f"fleet-{size}.kubeconfig"
+    path: Path = control_plane.folder / f"fleet-{size}.kubeconfig"
     path.write_text(json.dumps(config))
     return path

@@ -21,7 +21,7 @@ def multiply(dump: Path, larger: Path, times: int) -> None:
     """
     names = {each.name for source in read_files([str(dump)], [], Progress()) for each in source.snapshot}
     shutil.copytree(dump, larger)
-    for path in (*dump.glob("namespaces/**/*.yaml"), *dump.glob("cluster-scoped-resources/**/*.yaml")):
+    for path in dump.glob("*/**/*.yaml"):  # those at the top hold discovery, and no objects
         text = _NAME.sub(lambda found: found[0] + _NAME_END * (found[2] in names), path.read_text("utf-8"))
         text = _UID_VERSION.sub(rf"\1{_UID_DIGIT}", text)
         for number in range(1, times):
