@@ -12,7 +12,6 @@ from kubectl_ocpcheck.output.style import Style
 # Without -v, each list stops after this many lines.
 _MOST_LINES = 10
 _MOST_COMMANDS = 3
-_NOT_COVERED = "The verdict does not cover alerts or available updates: see `oc adm upgrade recommend`."
 
 
 def summary(report: Report, style: Style) -> str:
@@ -24,7 +23,6 @@ def summary(report: Report, style: Style) -> str:
         f"Checked {counted(objects, 'object')}{where} against {counted(len(report.rules), 'rule')}."
         + ("" if report.errors or report.unverified else " Nothing was left unread."),
         *_notes(report),
-        *([_NOT_COVERED] if any(source.upgrade for source in report.sources) else []),
     ]
     return "".join(line + "\n" for line in [*map(style.paragraph, sentences), *unread_lines(report, style)])
 
@@ -76,7 +74,7 @@ def _notes(report: Report) -> Iterator[str]:
     notes = Counter(note for source in report.sources for note in source.notes)
     for note, count in notes.items():
         names = (source.name for source in report.sources if note in source.notes)
-        yield note if count == len(report.sources) else f"{listed(names)}: {note}"
+        yield note if count == sum(source.read for source in report.sources) else f"{listed(names)}: {note}"
 
 
 def _unverified(cases: tuple[Unverified, ...], style: Style, fleet: bool) -> Iterator[str]:

@@ -68,6 +68,7 @@ def judge(snapshot: Snapshot, options: Options) -> Iterator[Statement]:
     undecided = [*_doubts(update), *(result for result in everything if isinstance(result, Undecided))]
     yield from (result for result in everything if isinstance(result, Finding | Unverified | Need))
     yield from (each.case for each in undecided)
+    yield Note("The verdict does not cover alerts or available updates: see `oc adm upgrade recommend`.")
 
     reporters = {gate.name: gate.reporters for gate in GATES} | {"version": ("version",)}
     gates = tuple(
