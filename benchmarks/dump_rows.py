@@ -24,7 +24,7 @@ def dump_rows(archive: Path, folder: Path, chosen: Collection[str]) -> Iterator[
     dump, larger = folder / "dump", folder / "larger-dump"
     dump.mkdir()
     subprocess.run(["tar", "-xf", archive, "-C", dump, "--strip-components=1"], check=True)
-    commands = {"single": _all(dump, 1, repeats=9)}
+    commands = {"single": _all(dump, 1, repeats=7)}
     if "dump" in chosen:
         commands["conftest"] = _conftest(dump)
     if "dump-x10" in chosen:

@@ -16,7 +16,7 @@ from tests.support.control_plane import ControlPlane, token_of
 from tests.support.programs import program
 
 _MAX_REQUESTS = "8"
-_REPEATS = 9
+_REPEATS = 7
 _OC_GET_REPEATS = 3
 # Events are listed whole, by a field selector, so the floor leaves them out.
 _LOGGED_PAGE = re.compile(r"^GET https://[^/]+(/\S+\?limit=\S+) 200 ", re.MULTILINE)
