@@ -68,7 +68,8 @@ def _objects(words: list[str]) -> tuple[tuple[str, str], ...]:
 
 def _refuse_contradictions(arguments: Namespace) -> None:
     repairs = arguments.fix or arguments.diff or arguments.save_plan or arguments.dry_run != "none"
-    one_cluster = arguments.context or arguments.cluster or arguments.server or arguments.token
+    # One cluster's credential must not be sent to the others.
+    one_cluster = any(getattr(arguments, name) for name in ("context", "cluster", "server", "user", "token"))
     contradictions = [
         (
             arguments.paths and arguments.contexts,
@@ -76,7 +77,7 @@ def _refuse_contradictions(arguments: Namespace) -> None:
         ),
         (
             arguments.contexts and one_cluster,
-            "--contexts does not go with --context, --cluster, --server or --token",
+            "--contexts does not go with --context, --cluster, --server, --user or --token",
         ),
         (
             arguments.paths and arguments.dry_run == "server",

@@ -79,7 +79,7 @@ class Selection:
         if self.filters.namespaces:
             yield f"Only -n {listed(self.filters.namespaces)} is shown; cluster-scoped objects are hidden."
         if self.filters != Filters() and not any(map(self.has, self._snapshot)):
-            yield "No object that was read matches the selection; check its spelling."
+            yield "No object that was read matches the selection."
 
 
 def _kinds_called(word: str, snapshot: Snapshot) -> set[GroupKind]:

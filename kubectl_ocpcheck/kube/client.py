@@ -5,7 +5,7 @@ import json
 import logging
 import random
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -77,10 +77,16 @@ class Client:
         fields: FieldSelection | None = None,
         label_selector: str = "",
         field_selector: str = "",
+        as_of: str = "",
     ) -> Listing:
-        """Every object, as metadata or with the given `fields`. Secrets are always metadata."""
+        """Every object, as metadata or with the given `fields`. Secrets are always metadata.
+
+        `as_of` is a resource version of the last few minutes, for a list that fits on one page.
+        """
         fields = None if is_secret(api_type) else fields
         query = {"labelSelector": label_selector, "fieldSelector": field_selector}
+        if as_of:
+            query |= {"resourceVersion": as_of, "resourceVersionMatch": "Exact"}
         shape = _METADATA_LIST if fields is None else None
         request = _request(api_type, _collection(api_type, namespace), shape, query)
         for _ in range(_LIST_TRIES - 1):
@@ -130,7 +136,13 @@ class Client:
         self._transport.fetch(replace(_request(api_type, path, _METADATA, query), patch=list(operations)))
 
     def watch(
-        self, api_type: ApiType, namespace: str | None, resource_version: str, *, stop: threading.Event
+        self,
+        api_type: ApiType,
+        namespace: str | None,
+        resource_version: str,
+        *,
+        stop: threading.Event,
+        on_open: Callable[[], None] = lambda: None,
     ) -> Iterator[WatchEvent]:
         """Follow one watch request, until the server ends it or `stop` is set."""
         seconds = random.randint(*_WATCH_SECONDS)
@@ -142,7 +154,7 @@ class Client:
         }
         request = _request(api_type, _collection(api_type, namespace), _METADATA, query)
         try:
-            with closing(self._transport.stream(request, seconds, stop)) as lines:
+            with closing(self._transport.stream(request, seconds, stop, on_open)) as lines:
                 for line in lines:
                     if stop.is_set():
                         return

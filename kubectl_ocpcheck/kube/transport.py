@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -91,7 +91,9 @@ class Transport:
             except ApiError as error:
                 retries.wait_or_raise(error, credential, request.path)
 
-    def stream(self, request: Request, seconds: float, stop: threading.Event) -> Generator[bytes, None, None]:
+    def stream(
+        self, request: Request, seconds: float, stop: threading.Event, on_open: Callable[[], None]
+    ) -> Generator[bytes, None, None]:
         """The lines of a reply that the server ends after `seconds`, each as it arrives."""
         limit = self._limit.until(stop)
         retries = Retries(self._credentials, limit, request.method)
@@ -102,6 +104,7 @@ class Transport:
             try:
                 with self._exchange(request, credential, overdue, retries) as reply:
                     opened = True
+                    on_open()
                     overdue.extend_to(self._within(limit, seconds + (self._timeout or DEFAULT_TIMEOUT)))
                     yield from self._lines(reply)
                     return

@@ -43,9 +43,9 @@ class Reference(NamedTuple):
 
     @classmethod
     def from_document(cls, entry: Any) -> "Reference":
-        texts = (intern(text_at(entry, field)) for field in ("apiVersion", "kind", "name", "uid"))
-        api_version, kind, name, uid = texts
-        return cls(api_version, kind, name, uid, value_at(entry, "controller") is True)
+        api_version, kind, name, uid = (text_at(entry, f) for f in ("apiVersion", "kind", "name", "uid"))
+        # Names and uids are not interned: Python 3.12 never frees such strings, and a watch meets many.
+        return cls(intern(api_version), intern(kind), name, uid, value_at(entry, "controller") is True)
 
     def to_document(self) -> Document:
         return {"apiVersion": self.api_version, "kind": self.kind, "name": self.name, "uid": self.uid}

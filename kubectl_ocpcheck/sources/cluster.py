@@ -13,7 +13,7 @@ from kubectl_ocpcheck.model.needs import EVERY_KIND, BodyFilter, Need
 from kubectl_ocpcheck.model.progress import Progress
 from kubectl_ocpcheck.model.resource import Resource
 from kubectl_ocpcheck.model.snapshot import FORBIDDEN, Problem, Snapshot
-from kubectl_ocpcheck.sources.cluster_reads import Read, broadest, reads_for
+from kubectl_ocpcheck.sources.cluster_reads import Read, broadest, name_selector, reads_for
 
 # Past this many objects of one kind, one list is gentler on the server than a get for each.
 _MOST_GETS = 25
@@ -33,7 +33,6 @@ class ClusterSource:
         self._bodies = BodyFilter(needs)
         self._progress = progress
         self._tried: set[Read] = set()
-        self._failed_for_now: set[Read] = set()
         self._done: dict[GroupKind, list[Read]] = defaultdict(list)
         self._unreachable = 0
         self.snapshot.catalog = client.discover()
@@ -64,16 +63,6 @@ class ClusterSource:
                 else:
                     self._record(read, outcome)
         return any_read
-
-    def forget(self, kind: GroupKind) -> None:
-        """Let `fetch` read the kind anew."""
-        self._tried = {read for read in self._tried if read.api_type.kind != kind}
-        self._done.pop(kind, None)
-
-    def forget_passing_failures(self) -> None:
-        """Let `fetch` try again what failed for a cause that may have passed."""
-        self._tried -= self._failed_for_now
-        self._failed_for_now.clear()
 
     def read_objects(self, keys: Iterable[Key]) -> None:
         """Read these objects now, whether or not they were read before."""
@@ -108,7 +97,7 @@ class ClusterSource:
         if error.code == FORBIDDEN:
             message = f"missing permission: {doing}"
         elif error.code == "not-found":
-            message = f"{read.api_type} stopped being served during the scan"
+            message = f"{doing}: the type has stopped being served"
         else:
             message = f"{doing}: {error}"
         self.note_problem(Problem(error.code, message, kind.kind, read.namespace))
@@ -131,7 +120,7 @@ class ClusterSource:
         reads = [self._read_of(key) for key in keys]
         namespaces = {key.namespace for key in keys}
         namespace = namespaces.pop() if len(namespaces) == 1 else None
-        outcome = self._read(Read(reads[0].api_type, namespace, whole=any(read.whole for read in reads)))
+        outcome = self.read(Read(reads[0].api_type, namespace, whole=any(read.whole for read in reads)))
         if isinstance(outcome, ApiError):
             return False
         found = {resource.key: resource for resource in outcome}
@@ -139,7 +128,8 @@ class ClusterSource:
             self._record(read, [found[key]] if key in found else [])
         return True
 
-    def _read(self, read: Read) -> Outcome:
+    def read(self, read: Read) -> Outcome:
+        """Ask the server, and leave the Snapshot alone. Any thread may call this."""
         try:
             return self._get(read, read.name) if read.name is not None else self._list(read)
         except ApiError as error:
@@ -154,8 +144,7 @@ class ClusterSource:
             ):
                 raise
             # Some roles grant list without get.
-            escaped = name.replace("\\", "\\\\").replace(",", "\\,").replace("=", "\\=")
-            return self._list(read._replace(field_selector=f"metadata.name={escaped}"))
+            return self._list(read._replace(field_selector=name_selector(name)))
         fields = self._bodies.of_kind(read.api_type.kind) if read.whole else None
         return [Resource.from_document(document, fields)] if document else []
 
@@ -175,7 +164,7 @@ class ClusterSource:
         self._progress.expect(len(reads))
         pool = ThreadPoolExecutor(self.client.max_requests)
         try:
-            for read, outcome in zip(reads, pool.map(self._read, reads), strict=True):
+            for read, outcome in zip(reads, pool.map(self.read, reads), strict=True):
                 self._progress.advance()
                 yield read, outcome
         finally:
@@ -205,8 +194,6 @@ class ClusterSource:
             self.snapshot.mark_unknown(Key(read.api_type.kind, read.namespace, read.name), error.code)
         else:
             self.snapshot.mark_unreadable(read.api_type.kind, read.namespace, error.code)
-            if error.code != FORBIDDEN:
-                self._failed_for_now.add(read)
         if required:
             self.note_failure(read, error)
 

@@ -1,5 +1,6 @@
 """Turn Needs into the fewest requests that meet them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -74,3 +75,7 @@ def broadest(reads: Iterable[Read]) -> list[Read]:
         for read in group
         if not any(other != read and other.covers(read) for other in group)
     ]
+
+
+def name_selector(name: str) -> str:
+    return "metadata.name=" + re.sub(r"[\\,=]", r"\\\g<0>", name)

@@ -1,91 +1,94 @@
-"""Follow the metadata of many types, through dropped connections and expired versions."""
+"""Follow the metadata of one type, through dropped connections and expired versions."""
 
-import queue
 import random
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from kubectl_ocpcheck.kube.client import Client, WatchEvent
 from kubectl_ocpcheck.kube.errors import ApiError
 from kubectl_ocpcheck.model.resource import Resource
+from kubectl_ocpcheck.model.snapshot import FORBIDDEN
 from kubectl_ocpcheck.sources.cluster_reads import Read
 
-# A full queue holds the streams back, so that a burst cannot fill the memory.
-_QUEUE_SIZE = 5_000
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 2.0
-_LASTING = 2.0
+_FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_PAUSE_IF_FORBIDDEN = 0.2, 2.0, 60.0
+# The server ends each watch after some minutes, and opening the next takes a moment.
+_REOPENING_SECONDS = 2.0
 
 
-class Relisted(NamedTuple):
-    """All objects of a stream, after the server had forgotten where it stood."""
+class Listed(NamedTuple):
+    """All objects of a stream: at its start, or `again` after the server had forgotten where it stood."""
 
     read: Read
     resources: list[Resource]
+    again: bool
 
 
 class Stream:
-    """One type in one scope, followed by its own thread."""
+    """Starts its own thread. Without a resource version it lists first. Times are time.monotonic() values."""
 
-    def __init__(self, read: Read, resource_version: str) -> None:
+    def __init__(
+        self,
+        client: Client,
+        read: Read,
+        resource_version: str | None,
+        deliver: Callable[[WatchEvent | Listed], None],
+    ) -> None:
         self.read = read
-        self.resource_version = resource_version
-        self.stop = threading.Event()
-        self.error: ApiError | None = None  # why the last try failed
-        # Both are time.monotonic() values.
-        self.unbroken_since = self.tried_at = time.monotonic()
+        self.has_listed = resource_version is not None
+        self.open_since: float | None = None  # None until it opens, and again after each failure
+        self._client, self._deliver = client, deliver
+        self._resource_version = resource_version
+        self._closed_at: float | None = time.monotonic() - _REOPENING_SECONDS
+        self._error: ApiError | None = None
+        self._stop = threading.Event()
+        threading.Thread(target=self._follow, daemon=True).start()
 
     @property
     def failure(self) -> ApiError | None:
-        """Why it is down now. A quiet watch gives no sign of life, so a try that lasts counts as working."""
-        working = self.tried_at > self.unbroken_since and time.monotonic() - self.tried_at > _LASTING
-        return None if working else self.error
+        """Why it is not open now."""
+        closed_at, error = self._closed_at, self._error
+        if closed_at is None or (error is None and time.monotonic() - closed_at < _REOPENING_SECONDS):
+            return None
+        return error or ApiError("timeout", "The server has not opened it. Check the API server's health.")
 
+    @property
+    def is_opening(self) -> bool:
+        return self._closed_at is not None and (self._error is None or self._error.code == "expired")
 
-class Streams:
-    def __init__(self, client: Client) -> None:
-        self._client = client
-        self._queue: queue.Queue[WatchEvent | Relisted] = queue.Queue(_QUEUE_SIZE)
-        self.running: dict[Read, Stream] = {}
+    def stop(self) -> None:
+        self._stop.set()
 
-    def start(self, read: Read, resource_version: str) -> None:
-        stream = self.running[read] = Stream(read, resource_version)
-        threading.Thread(target=self._follow, args=(stream,), daemon=True).start()
-
-    def stop(self, read: Read) -> None:
-        self.running.pop(read).stop.set()
-
-    def arrivals(self, seconds: float) -> Iterator[WatchEvent | Relisted]:
-        """What has arrived, waiting up to `seconds` for the first."""
-        try:
-            yield self._queue.get(timeout=seconds)
-            for _ in range(self._queue.qsize()):
-                yield self._queue.get_nowait()
-        except queue.Empty:
-            return
-
-    def _follow(self, stream: Stream) -> None:
-        pause, expired = _FIRST_PAUSE, False
-        while not stream.stop.is_set():
-            stream.tried_at = time.monotonic()
+    def _follow(self) -> None:
+        pause = _FIRST_PAUSE
+        while not self._stop.is_set():
+            longest = _LONGEST_PAUSE
             try:
-                if expired:
-                    self._relist(stream)
-                    stream.error, expired = None, False
-                for event in self._client.watch(*stream.read[:2], stream.resource_version, stop=stream.stop):
-                    stream.resource_version, stream.error, pause = event.resource_version, None, _FIRST_PAUSE
+                version = self._resource_version = self._resource_version or self._list()
+                for event in self._client.watch(
+                    *self.read[:2], version, stop=self._stop, on_open=self._opened
+                ):
+                    self._resource_version, pause = event.resource_version, _FIRST_PAUSE
                     if event.resource:
-                        self._queue.put(event)
-                stream.error = None
+                        self._deliver(event)
             except ApiError as error:
                 # Even a 403 or a 404 can pass: a server that has just restarted gives both.
-                stream.error, stream.unbroken_since = error, time.monotonic()
-                expired = expired or error.code == "expired"
-            stream.stop.wait(pause * random.uniform(0.5, 1))
-            pause = min(2 * pause, _LONGEST_PAUSE)
+                self._error, self.open_since = error, None
+                if error.code == "expired":
+                    self._resource_version = None
+                elif error.code == FORBIDDEN:
+                    longest = _LONGEST_PAUSE_IF_FORBIDDEN
+            self._closed_at = self._closed_at or time.monotonic()
+            self._stop.wait(pause * random.uniform(0.5, 1))
+            pause = min(2 * pause, longest)
 
-    def _relist(self, stream: Stream) -> None:
-        listing = self._client.list(*stream.read[:2])
-        stream.resource_version = listing.resource_version
-        self._queue.put(Relisted(stream.read, listing.resources))
+    def _opened(self) -> None:
+        self._closed_at = self._error = None
+        self.open_since = self.open_since or time.monotonic()
+
+    def _list(self) -> str:
+        listing = self._client.list(*self.read[:2])
+        self._deliver(Listed(self.read, listing.resources, self.has_listed))
+        self.has_listed = True
+        return listing.resource_version

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.cluster import CUSTOM_KINDS, Cluster
-from tests.support.control_plane import ControlPlane, free_port, token_of
+from tests.support.control_plane import ControlPlane, free_port, token_of, wait_for
 from tests.support.objects import example
 from tests.support.proxy import RESET, Proxy
 from tests.support.running import ocpcheck
@@ -75,6 +75,26 @@ def test_sick_clusters_hold_up_no_other(fleet):
         {"prod-ready": "ready", "sick-hung": "unknown", "sick-refusing": "unknown"},
     )
     assert [problem["code"] for problem in done.report["errors"]] == ["timeout", "unauthorized"]
+
+
+def test_a_silent_cluster_lends_its_turn(ready, tmp_path):
+    """The first cluster answers only once the second has been asked."""
+    with (
+        Proxy(ready) as second,
+        Proxy(ready, lambda _: wait_for(lambda: second.requests, "its turn") and None) as first,
+    ):
+        config = json.loads(first.kubeconfig_for().read_text())
+        config["clusters"].append(
+            {"name": "z", "cluster": {"server": second.url, "insecure-skip-tls-verify": True}}
+        )
+        config["contexts"].append({"name": "z", "context": {"cluster": "z", "user": "admin"}})
+        (tmp_path / "config").write_text(json.dumps(config))
+        done = ocpcheck(
+            "upgradeable", "--contexts=*", "--max-clusters=1", "-ojson", kubeconfig=tmp_path / "config"
+        )
+    assert verdicts(done) == {"test": "ready", "z": "ready"}
+    assert f"the certificate of {second.url} is not checked" in done.stderr
+    assert {gate["state"] for gate in done.report["sources"][0]["upgrade"]["gates"]} == {"passed"}
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import threading
 
@@ -8,17 +9,23 @@ from tests.support import faults
 from tests.support.cluster import Cluster
 from tests.support.control_plane import ControlPlane, wait_for
 from tests.support.objects import config_map, deployment, document, reference
-from tests.support.proxy import Proxy, Reply, status_reply
+from tests.support.proxy import RESET, Proxy, Reply, status_reply
 from tests.support.running import label, ocpcheck
 from tests.support.terminal import Background
 
-CONFIG_MAPS, DEPLOYMENTS = "/api/v1/configmaps", "/apis/apps/v1/deployments"
+CONFIG_MAPS = "/api/v1/configmaps"
 
 
 def watching(kubeconfig, *arguments):
     watch = Background("owners", "--watch", *arguments, kubeconfig=kubeconfig)
     watch.until("Watching")
     return watch
+
+
+def silence_deployments(request, proxy):
+    """Their watch opens, and then lags for ever."""
+    if request.watch and request.path.endswith("/deployments"):
+        return Reply(200, (b"" for _ in iter(proxy.closing.wait, True)))
 
 
 def printed(watch):
@@ -47,7 +54,7 @@ def test_a_create_and_delete_loop_is_one_finding(cluster, selection):
         short_lived(cluster, "last", name="website")
         watch.until('"last"')
         assert watch.end(signal.SIGTERM) == 1
-    assert printed(watch) == [
+    assert sorted(printed(watch)) == [
         "owner-ref-kind-mismatch ConfigMap/shop/flapping",
         "owner-ref-name-mismatch ConfigMap/shop/last",
     ]
@@ -75,12 +82,8 @@ def test_healthy_churn_is_quiet_and_a_stale_uid_is_not(cluster):
 def test_an_owner_not_yet_heard_of_is_not_missing(cluster):
     faults.owner(cluster)
 
-    def silence_deployments(request):
-        if request.watch and request.path == DEPLOYMENTS:
-            return Reply(200, (b"" for _ in iter(proxy.closing.wait, True)))
-
     with (
-        Proxy(cluster.control_plane, silence_deployments) as proxy,
+        Proxy(cluster.control_plane, lambda request: silence_deployments(request, proxy)) as proxy,
         watching(proxy.kubeconfig_for(), "-o", "jsonl", "--max-requests", "2") as watch,
     ):
         cluster.create(config_map("early", "shop", reference(cluster.create(deployment("unheard")))))
@@ -127,7 +130,6 @@ def test_it_carries_on_after_the_api_server_restarts(tmp_path):
             faults.child(cluster, "lasting", kind="StatefulSet")
             watch.until('"lasting"')
             with control_plane.garbage_collector():
-                cluster.await_collector()
                 short_lived(cluster, "fleeting", kind="StatefulSet")
                 watch.until('"fleeting"')
             assert watch.end(signal.SIGTERM) == 1
@@ -137,6 +139,7 @@ def test_it_carries_on_after_the_api_server_restarts(tmp_path):
 def test_a_quiet_watch_ends_by_itself(check):
     done = check("owners", "--watch", "--duration", "1s")
     assert done.status == 0 and "No errors or warnings." in done.stdout
+    assert re.search(r"Watched [1-9]\d+ types", done.stdout)
 
 
 def test_a_watch_that_is_forbidden_is_not_clean(cluster):
@@ -145,3 +148,62 @@ def test_a_watch_that_is_forbidden_is_not_clean(cluster):
         "owners", "--watch", "--duration", "3s", "--kinds", "cm", kubeconfig=cluster.grant("alice", rules)
     )
     assert done.status == 3 and "missing permission: watch on configmaps" in done.stdout
+
+
+def hang(proxy):
+    proxy.closing.wait()
+    return RESET
+
+
+@pytest.mark.parametrize(
+    "answer", [hang, lambda _: status_reply(429, headers={"Retry-After": "5"}), lambda _: status_reply(404)]
+)
+def test_a_watch_that_never_opens_is_not_clean(cluster, answer):
+    with Proxy(cluster.control_plane, lambda request: answer(proxy) if request.watch else None) as proxy:
+        done = ocpcheck(
+            "owners", "--watch", "--duration", "1s", "--kinds", "cm", kubeconfig=proxy.kubeconfig_for()
+        )
+    assert done.status == 3 and "watch on configmaps" in done.stdout
+
+
+@pytest.mark.parametrize("selection", [[], ["--kinds", "cm", "-n", "shop"]])
+def test_an_owner_that_came_and_went_unheard_of_is_not_missing(cluster, selection):
+    faults.owner(cluster)
+    with (
+        Proxy(cluster.control_plane, lambda request: silence_deployments(request, proxy)) as proxy,
+        watching(proxy.kubeconfig_for(), "-o", "jsonl", *selection) as watch,
+    ):
+        for number in range(10):
+            owner = cluster.create(deployment(f"brief-{number}"))
+            cluster.delete(cluster.create(config_map(f"brief-{number}", "shop", reference(owner))))
+            cluster.delete(owner)
+        assert (watch.end(signal.SIGTERM), watch.stdout) == (0, "")
+    assert "Not verified" not in watch.stderr
+
+
+def test_a_hung_type_holds_up_no_finding(cluster):
+    faults.owner(cluster)
+    slow = cluster.create(deployment("slow", kind="StatefulSet"))
+    with (
+        Proxy(
+            cluster.control_plane, lambda request: hang(proxy) if "statefulsets" in request.path else None
+        ) as proxy,
+        watching(proxy.kubeconfig_for(), "--kinds", "cm,deploy") as watch,
+    ):
+        cluster.create(config_map("healthy", "shop", reference(slow)))
+        wait_for(
+            lambda: any("statefulsets" in request.path for request in proxy.requests), "the hung request"
+        )
+        faults.child(cluster, "faulty", kind="DaemonSet")
+        watch.until("configmap/shop/faulty")
+        assert watch.end(signal.SIGTERM) == 1
+    assert "1 error." in watch.stdout and "ended before a child's owner was heard of" in watch.stdout
+
+
+def test_a_loop_with_ever_new_names_stops_being_printed(cluster):
+    faults.owner(cluster)
+    with watching(cluster.kubeconfig, "-o", "jsonl") as watch:
+        for number in range(70):
+            cluster.delete(faults.child(cluster, f"rendered-{number}", kind="DaemonSet"))
+        watch.end(signal.SIGTERM)
+    assert len(printed(watch)) == 50 and "21 times" in watch.stderr

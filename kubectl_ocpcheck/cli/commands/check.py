@@ -59,7 +59,7 @@ class _Check:
         return self._repaired_offline(scan(), scan)
 
     def clusters(self) -> Report:
-        from kubectl_ocpcheck.cli.connection import connection_flags
+        from kubectl_ocpcheck.cli.connection import connection_flags, warn_of_insecure
 
         arguments, flags = self._arguments, connection_flags(self._arguments)
         if not arguments.contexts:
@@ -67,14 +67,16 @@ class _Check:
         from kubectl_ocpcheck.engine.fleet import matching_contexts, scan_fleet
 
         clusters = matching_contexts(flags, arguments.contexts)
-        if len(clusters) == 1 and (self._repairs or arguments.acks):
+        for_one = arguments.fix or arguments.acks or (self._repairs and not arguments.diff)
+        if for_one and len(clusters) == 1:
             arguments.context = clusters[0].context
             return self._cluster(clusters[0])
-        if arguments.fix or arguments.acks or (self._repairs and not arguments.diff):
+        if for_one:
             raise OcpcheckError(
                 f"--contexts matches {len(clusters)} clusters, and --fix, --ack and plans are for one; "
                 "use --context"
             )
+        warn_of_insecure(clusters)
 
         def scan() -> Report:
             with progress_bar("Checking clusters") as progress:

@@ -12,7 +12,7 @@ from kubectl_ocpcheck.cli.printing import print_report, style_for
 from kubectl_ocpcheck.cli.progress_bar import progress_bar
 from kubectl_ocpcheck.cli.requesting import request_of, waivers_of
 from kubectl_ocpcheck.engine.scan_cluster import ClusterScan
-from kubectl_ocpcheck.engine.watch import Watch
+from kubectl_ocpcheck.engine.watch.loop import Watch
 from kubectl_ocpcheck.model.finding import Finding
 from kubectl_ocpcheck.model.text import counted
 from kubectl_ocpcheck.output import text
@@ -34,14 +34,14 @@ def run(arguments: Namespace) -> int:
             emit(text.finding_line(finding, time.strftime("%H:%M:%S"), style), stream)
 
     with progress_bar("Reading") as progress:
-        watch = Watch(ClusterScan(request, client, progress), announce)
+        watch = Watch(ClusterScan(request, client, progress), announce, say)
     terminated: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: terminated.append(number))
-    deadline = time.monotonic() + (arguments.duration or float("inf"))
     until = f"for {arguments.duration:g}s" if arguments.duration else "until Ctrl-C"
-    say(f"Watching {counted(watch.mirror.types, 'type')} on {client.connection.name} {until}.")
     interrupted = False
     try:
+        say(f"Watching {counted(watch.start(), 'type')} on {client.connection.name} {until}.")
+        deadline = time.monotonic() + (arguments.duration or float("inf"))
         watch.run(lambda: bool(terminated) or time.monotonic() >= deadline)
     except KeyboardInterrupt:
         interrupted = True

@@ -77,7 +77,7 @@ class Update(NamedTuple):
 
     def gaps(self, kind: GroupKind) -> "Iterator[Undecided]":
         """A dump keeps many kinds as single files, so those at hand are taken as all that there are."""
-        gap = self.snapshot.gap(kind)
+        gap = self._gap(kind)
         if gap and (gap != NOT_COLLECTED or not any(self.snapshot.of_kind(kind))):
             yield Undecided.unread(gap, kind)
         # A must-gather has a file for each namespace, and any one of them can be broken.
@@ -90,7 +90,12 @@ class Update(NamedTuple):
 
     def among(self, kind: GroupKind) -> str:
         """Qualifies a claim about all objects of a namespaced kind."""
-        return ", among those collected" if self.snapshot.gap(kind) else ""
+        return ", among those collected" if self._gap(kind) else ""
+
+    def _gap(self, kind: GroupKind) -> str | None:
+        gap = self.snapshot.gap(kind)
+        # A cluster is asked for all that a gate needs, but a list with a selector is not recorded as whole.
+        return None if self.snapshot.live and gap == NOT_COLLECTED else gap
 
 
 class Passed(NamedTuple):

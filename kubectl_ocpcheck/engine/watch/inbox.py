@@ -1,0 +1,44 @@
+"""How the threads that read hand their results to the thread that judges."""
+
+import queue
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
+# A full inbox holds the streams back, so that a burst cannot fill the memory.
+_SIZE = 5_000
+
+
+class Inbox:
+    def __init__(self, workers: int) -> None:
+        self._queue: queue.Queue[Callable[[], None]] = queue.Queue(_SIZE)
+        self._pool = ThreadPoolExecutor(workers)
+
+    def post(self, handle: Callable[[_Result], None], result: _Result) -> None:
+        self._queue.put(partial(handle, result))
+
+    def in_background(self, work: Callable[[], _Result], handle: Callable[[_Result], None]) -> None:
+        def run() -> None:
+            try:
+                self.post(handle, work())
+            except Exception as failure:
+                self.post(_raise, failure)
+
+        self._pool.submit(run)
+
+    def handle_arrivals(self, seconds: float) -> None:
+        """Handle what has arrived, waiting up to `seconds` for the first."""
+        with suppress(queue.Empty):
+            self._queue.get(timeout=seconds)()
+            for _ in range(self._queue.qsize()):
+                self._queue.get_nowait()()
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _raise(failure: Exception) -> None:
+    raise failure
