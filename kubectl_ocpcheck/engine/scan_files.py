@@ -20,7 +20,7 @@ def _scan(request: Request, source: FileSource) -> Report:
     selection = Selection(request.filters, snapshot)
     selection.require_named_objects()
     statements = [each for family in request.families for each in family.judge(snapshot, request.options)]
-    report = report_of(snapshot, statements, request, selection)
+    report = report_of(snapshot, [*statements, *source.unverified], request, selection)
     wanted = [
         (finding.resource.origin, finding.field or ())
         for finding in report.findings

@@ -67,6 +67,10 @@ def field_selection(dotted_paths: Iterable[str]) -> FieldSelection:
 def trimmed(value: Any, selection: Mapping[str, Any]) -> Any:
     """A copy that has only the selected fields and only JSON types. Lists keep their positions."""
     if isinstance(value, dict):
+        if "*" in selection:  # any key that is not named
+            return {
+                str(key): trimmed(item, selection.get(key, selection["*"])) for key, item in value.items()
+            }
         if selection:
             return {key: trimmed(value[key], below) for key, below in selection.items() if key in value}
         return {str(key): item if type(item) is str else trimmed(item, {}) for key, item in value.items()}

@@ -40,12 +40,11 @@ class BodyFilter:
             for kind, wanted in self._needs.items()
         }
 
+    def kinds(self) -> list[GroupKind]:
+        return list(self._fields)
+
     def of_kind(self, kind: GroupKind) -> FieldSelection | None:
         return self._fields.get(kind)
-
-    def wants(self, key: Key) -> bool:
-        """Whether the object at `key` may be needed with its body."""
-        return any(_names(need, key.namespace, key.name) for need in self._needs.get(key.kind, ()))
 
     def of_document(self, kind: GroupKind, document: Document) -> FieldSelection | None:
         """The fields to keep, or None when the metadata is enough."""

@@ -58,6 +58,7 @@ class Origin(NamedTuple):
     document: int  # position among the file's documents
     item: Path = ()  # where the object is inside that document, such as ("items", 3)
     editable: bool = False  # False for evidence: archives, must-gathers and stdin
+    collection: str = ""  # the same for all that one run of a collecting tool wrote
 
 
 class ObjectId(NamedTuple):

@@ -52,7 +52,7 @@ class Snapshot:
         self._namesakes: dict[GroupKind, list[Resource]] = {}
         self._by_uid: dict[str, Resource] = {}
         self._sharing_uid: dict[str, list[Resource]] = {}
-        self._listed: set[tuple[GroupKind, str | None]] = set()
+        self._listed: dict[tuple[GroupKind, str | None], set[str]] = {}  # and in which collections
         self._unreadable: dict[tuple[GroupKind, str | None], str] = {}
         self._answers: dict[Key, Lookup] = {}
 
@@ -103,6 +103,12 @@ class Snapshot:
             return "unavailable"
         return NOT_COLLECTED
 
+    def listed_at_another_time(self, key: Key, child: Resource) -> bool:
+        """Whether the list that lacks `key` is from another dump than the child, and so proves nothing."""
+        collections = self._listed.get((key.kind, key.namespace))
+        own = child.origin.collection if child.origin else ""
+        return bool(own and collections and own not in collections)
+
     def add(self, resource: Resource) -> None:
         """Add an object from a file. Of two copies of a stored object the newer stays."""
         known = self.get(resource.key)
@@ -137,12 +143,12 @@ class Snapshot:
         if resource := self.get(key):
             self._discard(resource)
 
-    def mark_listed(self, kind: GroupKind, namespace: str | None = None) -> None:
+    def mark_listed(self, kind: GroupKind, namespace: str | None = None, collection: str = "") -> None:
         """Record that every object of the kind in that namespace (None: everywhere) is here."""
-        self._listed.add((kind, namespace))
+        self._listed.setdefault((kind, namespace), set()).add(collection)
 
     def mark_unreadable(self, kind: GroupKind, namespace: str | None, code: str) -> None:
-        self._listed.discard((kind, namespace))
+        self._listed.pop((kind, namespace), None)
         self._unreadable[kind, namespace] = code
 
     def mark_absent(self, key: Key) -> None:

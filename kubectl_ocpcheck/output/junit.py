@@ -6,7 +6,15 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from kubectl_ocpcheck.model.finding import Finding
 from kubectl_ocpcheck.model.report import Report, Source
 from kubectl_ocpcheck.model.text import printable
-from kubectl_ocpcheck.output.phrases import details, repair_state, standing, unverified, upgrade_step, verdict
+from kubectl_ocpcheck.output.phrases import (
+    details,
+    is_blocked_unseen,
+    repair_state,
+    standing,
+    unverified,
+    upgrade_step,
+    verdict,
+)
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -37,6 +45,10 @@ def _cases(report: Report, name: str, source: Source | None) -> Iterator[Element
     if source and source.upgrade and source.upgrade.verdict == "unknown":
         message = f"{upgrade_step(source.upgrade)} is {verdict(source.upgrade)}"
         yield _case("upgrade", "verdict", "error", message)
+    elif source and source.upgrade and is_blocked_unseen(report, source):
+        yield _case(
+            "upgrade", "verdict", "skipped", f"{upgrade_step(source.upgrade)} is {verdict(source.upgrade)}"
+        )
     for problem in report.errors:
         if problem.source == name:
             subject = " ".join(filter(None, (problem.code, problem.kind, problem.namespace)))

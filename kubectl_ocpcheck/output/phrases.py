@@ -1,4 +1,4 @@
-"""Wording that the SARIF, JUnit, Markdown and HTML formats have in common."""
+"""Wording that the formats have in common."""
 
 from collections import Counter
 
@@ -51,6 +51,14 @@ def verdict(upgrade: Upgrade) -> str:
 def worst_first(upgrade: Upgrade) -> list[Gate]:
     order = ("blocked", "warning", "not-checked", "passed")
     return sorted(upgrade.gates, key=lambda gate: order.index(gate.state))
+
+
+def is_blocked_unseen(report: Report, source: Source) -> bool:
+    """Whether filters or waivers hide every finding behind a blocked verdict."""
+    return bool(source.upgrade and source.upgrade.verdict == "blocked") and not any(
+        f.source == source.name and f.open and f.severity == "error" and f.rule.name.startswith("upgrade-")
+        for f in report.findings
+    )
 
 
 def upgrade_step(upgrade: Upgrade) -> str:

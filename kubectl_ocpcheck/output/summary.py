@@ -7,6 +7,7 @@ from kubectl_ocpcheck.model.finding import Finding, Unverified
 from kubectl_ocpcheck.model.report import Report
 from kubectl_ocpcheck.model.snapshot import Problem
 from kubectl_ocpcheck.model.text import counted, listed, printable
+from kubectl_ocpcheck.output.phrases import is_blocked_unseen
 from kubectl_ocpcheck.output.style import Style
 
 # Without -v, each list stops after this many lines.
@@ -22,6 +23,11 @@ def summary(report: Report, style: Style) -> str:
         " ".join([_totals(report, style), *_repairs([f for f in report.findings if f.open])]),
         f"Checked {counted(objects, 'object')}{where} against {counted(len(report.rules), 'rule')}."
         + ("" if report.errors or report.unverified else " Nothing was left unread."),
+        *(
+            f"The upgrade of {source.name} is blocked, by findings that are filtered out or waived."
+            for source in report.sources
+            if is_blocked_unseen(report, source)
+        ),
         *_notes(report),
     ]
     return "".join(line + "\n" for line in [*map(style.paragraph, sentences), *unread_lines(report, style)])

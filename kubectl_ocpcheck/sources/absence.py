@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from kubectl_ocpcheck.model.kinds import GroupKind, split_api_version
+from kubectl_ocpcheck.model.kinds import CONFIG_MAP, POD, GroupKind, split_api_version
 from kubectl_ocpcheck.model.snapshot import Snapshot
 from kubectl_ocpcheck.sources.contents import Contents
 from kubectl_ocpcheck.sources.layout import Scope
@@ -22,12 +22,22 @@ def mark_proof(snapshot: Snapshot, files: Iterable[Contents]) -> None:
             api_type = snapshot.catalog.get(kind)
             # A list at cluster scope would vouch for every namespace.
             if scope.namespace or not (api_type and api_type.namespaced):
-                snapshot.mark_listed(kind, scope.namespace)
+                snapshot.mark_listed(kind, scope.namespace, file.collection)
     # Second, so that a broken file outweighs a whole list of its scope from another image.
     for scope, _, file in scoped:
         kind = known.get((scope.group, scope.plural))
         if kind and (faults := file.faults + file.strays):
             snapshot.mark_unreadable(kind, scope.namespace, faults[0].code)
+
+
+def mark_broken(snapshot: Snapshot, file: Contents, code: str, wanted: list[GroupKind]) -> None:
+    """Outside a must-gather no path gives the scope, so a broken file puts its whole kind in doubt."""
+    implied = file.place.implied_type if file.place else None
+    names = file.broken_kinds | ({implied[1]} if implied else set())
+    for kind in wanted:
+        # Rules read only a few ConfigMaps and Pods of very many.
+        if kind.kind in names and kind not in (CONFIG_MAP, POD):
+            snapshot.mark_unreadable(kind, None, code)
 
 
 def _lists_whole(file: Contents, kind: GroupKind, scope: Scope) -> bool:

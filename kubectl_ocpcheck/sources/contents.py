@@ -8,6 +8,8 @@ from kubectl_ocpcheck.model.kinds import GroupKind
 from kubectl_ocpcheck.model.resource import Resource
 from kubectl_ocpcheck.sources.layout import Place
 
+EMPTY = "it is empty"
+
 
 class Fault(NamedTuple):
     code: str
@@ -35,3 +37,6 @@ class Contents:
     clusters: list[tuple[str, str]] = field(default_factory=list)  # of each ClusterVersion: clusterID, uid
     whole_list: GroupKind | None = None  # the file is one complete list; "" is the kind of a generic one
     config_map_value: str | None = None
+    broken_kinds: set[str] = field(default_factory=set)  # that its unreadable documents may hold
+    collection: str = ""  # as in Origin
+    passed_over: str | None = None  # why it holds less than it seems to, where that is no fault

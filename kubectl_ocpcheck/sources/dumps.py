@@ -53,6 +53,14 @@ def units_of(files: list[Contents]) -> list[Unit]:
     ]
 
 
+def mark_collections(units: list[Unit], given: list[str]) -> None:
+    """Dumps that lie side by side in what was given are the images of one must-gather."""
+    for unit in units:
+        named = any(f"{location}/".startswith(f"{unit.root}/") for location in given)
+        for file in unit.files if unit.dump else ():
+            file.collection = unit.root if named else unit.root.rpartition("/")[0]
+
+
 def _is_evidence(file: Contents) -> bool:
     """A repository can be laid out like a dump, but it holds manifests, and no empty typed lists."""
     if file.resources:
@@ -78,7 +86,8 @@ def faults_to_report(file: Contents, dump: DumpType | None) -> list[Fault]:
     if dump and file.place:
         return file.faults + (file.strays if dump == "must-gather" else [])
     if file.named:
-        return file.faults
+        # Such as the error message of the command that should have written it.
+        return file.faults + ([] if belongs_to_another_tool(file.location) else file.strays[:1])
     if dump == "insights":
         # It has summaries and anonymised extracts that resemble objects.
         return [fault for fault in file.faults if fault.certain and fault.line is not None]

@@ -11,6 +11,7 @@ MAX_UNPACKED_BYTES = 100 << 30  # one archive, logs included
 MAX_MEMBERS = 2_000_000
 
 UNREADABLE = "unreadable"
+PASSED_OVER = "passed-over"  # worth a word, but the run is not incomplete for it
 
 _DOCUMENT_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson")
 _ARCHIVE_SUFFIXES = (".tar", ".gz", ".tgz", ".xz", ".txz", ".bz2", ".tbz", ".tbz2", ".zip", ".zst")

@@ -5,17 +5,25 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from kubectl_ocpcheck.documents.faults import LIMIT
+from kubectl_ocpcheck.documents.faults import BROKEN, LIMIT
 from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.model.fields import Path
+from kubectl_ocpcheck.model.finding import Unverified
 from kubectl_ocpcheck.model.needs import BodyFilter, Need
 from kubectl_ocpcheck.model.progress import Progress
 from kubectl_ocpcheck.model.resource import Origin
 from kubectl_ocpcheck.model.snapshot import Problem, Snapshot, SourceType
 from kubectl_ocpcheck.model.text import counted, listed
-from kubectl_ocpcheck.sources.absence import mark_proof
-from kubectl_ocpcheck.sources.contents import Contents, Fault
-from kubectl_ocpcheck.sources.dumps import Unit, faults_to_report, rebuilt_config_maps, units_of
+from kubectl_ocpcheck.sources.absence import mark_broken, mark_proof
+from kubectl_ocpcheck.sources.contents import EMPTY, Contents, Fault
+from kubectl_ocpcheck.sources.dumps import (
+    Unit,
+    faults_to_report,
+    mark_collections,
+    rebuilt_config_maps,
+    units_of,
+)
+from kubectl_ocpcheck.sources.entries import PASSED_OVER, location_of
 from kubectl_ocpcheck.sources.file_lines import lines_in
 from kubectl_ocpcheck.sources.grouping import by_cluster, source_names
 from kubectl_ocpcheck.sources.walk import STDIN, entries_of
@@ -28,6 +36,9 @@ _MIXED = "it holds the ClusterVersions of several clusters, which were checked a
 class FileSource:
     def __init__(self, snapshot: Snapshot, files: Sequence[Contents]) -> None:
         self.snapshot = snapshot
+        self.unverified = [
+            Unverified(PASSED_OVER, f"{file.shown}: {file.passed_over}") for file in files if file.passed_over
+        ]
         self._files = {file.shown: file for file in files if file.resources}
 
     def lines(self, wanted: Sequence[tuple[Origin, Path]]) -> list[int | None]:
@@ -51,7 +62,9 @@ def read_files(paths: Sequence[str], needs: Sequence[Need], progress: Progress) 
     try:
         with _collector_paused():
             files = sorted(read_all(entries_of(paths), bodies, progress), key=lambda file: file.shown)
-            groups = [group for group in by_cluster(units_of(_told_apart(files))) if group]
+            units = units_of(_told_apart(files))
+            mark_collections(units, [location_of(path) for path in paths])
+            groups = [group for group in by_cluster(units) if group]
             sources = [
                 _source(name, group, bodies)
                 for name, group in zip(source_names(groups, paths), groups, strict=True)
@@ -97,8 +110,13 @@ def _source(name: str, units: list[Unit], bodies: BodyFilter) -> FileSource:
     # Of two copies of one age the first stays, and an Insights archive has the poorer copy.
     for unit in sorted(units, key=lambda unit: unit.dump == "insights"):
         for file in unit.files:
-            _add_file(snapshot, file, editable=file.plain and not unit.dump)
-            snapshot.problems += _problems(file, faults_to_report(file, unit.dump))
+            _add_file(snapshot, file, unit)
+            faults = faults_to_report(file, unit.dump)
+            if file.shown == STDIN and not file.spans and not faults:
+                faults = [Fault(BROKEN, "it is empty; check the command that was to write it")]
+            snapshot.problems += _problems(file, faults)
+            if faults and unit.dump != "must-gather":
+                mark_broken(snapshot, file, faults[0].code, bodies.kinds())
         if unit.dump == "insights":
             snapshot.put(
                 item for item in rebuilt_config_maps(unit.files, bodies) if not snapshot.get(item.key)
@@ -107,10 +125,11 @@ def _source(name: str, units: list[Unit], bodies: BodyFilter) -> FileSource:
     return FileSource(snapshot, [file for unit in units for file in unit.files])
 
 
-def _add_file(snapshot: Snapshot, file: Contents, editable: bool) -> None:
+def _add_file(snapshot: Snapshot, file: Contents, unit: Unit) -> None:
     for resource in file.resources:
-        if editable and resource.origin:
-            resource.origin = resource.origin._replace(editable=True)
+        if resource.origin:
+            editable = file.plain and not unit.dump
+            resource.origin = Origin(*resource.origin[:3], editable, file.collection)
         snapshot.add(resource)
     for definition in file.type_definitions:
         if "items" in definition:
@@ -138,16 +157,16 @@ def _problems(file: Contents, faults: list[Fault]) -> list[Problem]:
 
 
 def _why_empty(paths: Sequence[str], files: list[Contents], problems: list[Problem]) -> str:
-    if problems:
+    if problems and any(file.spans or file.faults for file in files):
         others = f" ({counted(len(problems) - 1, 'more problem')} not shown)" if problems[1:] else ""
         return f"no object could be read: {problems[0].message}{others}"
     given = listed((STDIN if path == "-" else path for path in dict.fromkeys(paths)), 3)
-    if not files:
+    if all(file.passed_over and file.passed_over != EMPTY and not file.spans for file in files):
         cause = "it is an empty folder or archive, or has no .yaml, .yml or .json file"
     elif any(file.whole_list for file in files):
         cause = "its lists have no items"
     elif not any(file.spans for file in files):
-        cause = "it is empty"
+        cause = EMPTY
     else:
         cause = "nothing in it has apiVersion, kind and metadata"
     return (

@@ -12,8 +12,8 @@ from kubectl_ocpcheck.model.kinds import CLUSTER_VERSION, CRD, GroupKind
 from kubectl_ocpcheck.model.needs import BodyFilter
 from kubectl_ocpcheck.model.resource import Origin, Resource, kind_of
 from kubectl_ocpcheck.sources import recognise
-from kubectl_ocpcheck.sources.contents import Contents, Fault
-from kubectl_ocpcheck.sources.entries import Entry
+from kubectl_ocpcheck.sources.contents import EMPTY, Contents, Fault
+from kubectl_ocpcheck.sources.entries import PASSED_OVER, Entry
 from kubectl_ocpcheck.sources.layout import place_of, restored_for_insights
 
 _CRD_FIELDS = field_selection(
@@ -37,7 +37,10 @@ def read_contents(entry: Entry, bodies: BodyFilter) -> Contents:
         if not contents.plain and (contents.resources or contents.faults):
             contents.packed = zlib.compress(data, 1)
     except DocumentError as fault:
-        contents.faults.append(Fault(fault.code, fault.reason, certain=may_hold_objects))
+        if fault.code == PASSED_OVER:
+            contents.passed_over = fault.reason
+        else:
+            contents.faults.append(Fault(fault.code, fault.reason, certain=may_hold_objects))
     except MemoryError:
         contents.resources.clear()
         contents.faults = [Fault(LIMIT, limits.OUT_OF_MEMORY, certain=may_hold_objects)]
@@ -59,6 +62,7 @@ class _Reader:
             contents.spans.append((parsed.start, parsed.end, parsed.line))
             if parsed.error:
                 certain = recognise.mentions_objects(text[parsed.start : parsed.end])
+                contents.broken_kinds |= recognise.kinds_mentioned(text[parsed.start : parsed.end])
                 contents.faults.append(
                     Fault(parsed.code or BROKEN, parsed.error, parsed.line, certain=certain)
                 )
@@ -69,6 +73,8 @@ class _Reader:
                 contents.faults.append(Fault(LIMIT, limits.TOO_DEEP, parsed.line))
             except ValueError:  # Python refuses to spell such a number
                 contents.faults.append(Fault(LIMIT, limits.HUGE_NUMBER, parsed.line))
+        if not contents.spans and (contents.named or gathered):
+            contents.passed_over = EMPTY
         if len(contents.spans) != 1:
             contents.whole_list = None
         self._settle_faults(text)
@@ -134,6 +140,7 @@ class _Reader:
         if not kind.endswith("List"):
             # oc writes `kind` after `items`. The last item may have lost fields, so it is not judged.
             self._fault(_CUT_SHORT, (*path, "items", max(len(items) - 1, 0)))
+            self._contents.broken_kinds.update(text_at(item, "kind") for item in items)
             items, kind = items[:-1], "List"
         item_kind = kind.removesuffix("List")
         for position, item in enumerate(items):
@@ -151,7 +158,9 @@ class _Reader:
             else:
                 self._take_object(item, item_path)
         is_a_page = any(value_at(document, "metadata", key) for key in ("continue", "remainingItemCount"))
-        if not path and "items" in document and not is_a_page:
+        if is_a_page:
+            self._contents.passed_over = "this is one page of a list, and the other pages are not here"
+        elif not path and "items" in document:
             self._contents.whole_list = GroupKind(group, item_kind)
 
     def _take_object(self, document: Document, path: Path, metadata_known: bool = True) -> None:
@@ -161,6 +170,7 @@ class _Reader:
             return
         if reason := recognise.missing_identity(document):
             self._fault(reason, path)
+            contents.broken_kinds.add(text_at(document, "kind"))
             return
         if mistyped := recognise.mistyped_metadata(document["metadata"]):
             self._fault(mistyped[1], (*path, "metadata", mistyped[0]))

@@ -20,6 +20,7 @@ _KINDS_IN_LOWER_CASE = {
 }
 _OBJECT_KEY = re.compile(r"""\bapiVersion["']?[ \t]*:""")
 _KIND_KEY = re.compile(r"""\b(?:kind|items)["']?[ \t]*:""")
+_KIND_VALUE = re.compile(r"""\bkind["']?[ \t]*:[ \t]*["']?(\w+)""")
 _TABLE = re.compile(r"^(?:NAMESPACE|NAME|LAST SEEN)(?: {2,}|\t+)[A-Z]", re.MULTILINE)
 _DESCRIPTION = re.compile(r"^Name: {2,}\S.*\n(?:.*\n){0,12}?(?:Labels|Annotations): +\S", re.MULTILINE)
 _NAMES = re.compile(r"(?:[a-z0-9.]+/[\w.:-]+\s*\n)+\Z")
@@ -47,6 +48,10 @@ def belongs_to_another_tool(location: str) -> bool:
 def mentions_objects(text: str) -> bool:
     """Whether text that does not parse seems meant to hold objects."""
     return bool(_OBJECT_KEY.search(text) and _KIND_KEY.search(text)) and "kustomize.config.k8s.io" not in text
+
+
+def kinds_mentioned(text: str) -> set[str]:
+    return {kind.removesuffix("List") for kind in _KIND_VALUE.findall(text)}
 
 
 def terminal_output(text: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from datetime import date
+from datetime import datetime
 from typing import Any
 
 import yaml
@@ -84,7 +84,7 @@ def _waiver(path: str, line: int, entry: Any) -> Waiver:
             raise OcpcheckError(f"{where}: this waiver needs `{field}`, as text")
     expires = entry.get("expires")
     try:
-        last_day = None if expires is None else date.fromisoformat(str(expires)[:10])
+        last_day = None if expires is None else datetime.fromisoformat(str(expires)).date()
     except ValueError:
         raise OcpcheckError(f"{where}: `expires` is not a date; write it as YYYY-MM-DD") from None
     return Waiver(entry["rule"], entry["object"], entry["reason"], last_day, line)

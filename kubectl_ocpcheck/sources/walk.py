@@ -11,6 +11,7 @@ from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.model.text import listed
 from kubectl_ocpcheck.sources.archives import entries_of_stream, is_packed
 from kubectl_ocpcheck.sources.entries import (
+    PASSED_OVER,
     SKIPPED_FOLDERS,
     UNREADABLE,
     Entry,
@@ -90,6 +91,11 @@ class _Folder:
         if self._archives and not self._holds_documents:
             reason = "it holds only archives, which are not opened inside a folder; name the archive with -f"
             yield self._top.failed(UNREADABLE, f"{reason}: {listed(sorted(self._archives), 3)}")
+        elif unopened := sorted(path for path in self._archives if "/insights-data/" not in path):
+            reason = f"archives inside a folder are not opened; name them with -f: {listed(unopened, 3)}"
+            yield self._top.failed(PASSED_OVER, reason)
+        elif not self._holds_documents:
+            yield self._top.failed(PASSED_OVER, "it has no .yaml, .yml or .json file")
 
     def _scan(self, folder: Entry) -> Iterator[Entry]:
         if folder.location in self._seen:

@@ -4,6 +4,7 @@ import gc
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import date
 from typing import TYPE_CHECKING
 
 from kubectl_ocpcheck.cli.console import say
@@ -127,4 +128,6 @@ def _with_recorded_waivers(report: Report, path: str) -> Report:
     failing = (f for f in report.findings if f.severity != "info" and f.rule is not WAIVER_EXPIRED)
     added = record_waivers(path, [f for f in failing if not any(waiver.matches(f) for waiver in earlier)])
     say(f"Added {counted(added, 'waiver')} to {path}; use it with --waivers.")
+    if expired := sum(waiver.has_expired(date.today()) for waiver in earlier):
+        say(f"It has {counted(expired, 'expired waiver')}, whose findings count until you renew the date.")
     return replace(report, findings=tuple(map(Waivers.load(path).marked, report.findings)))

@@ -28,10 +28,18 @@ def near_misses(template: Template) -> Iterator[NearMiss]:
             yield NearMiss(path, place, None if parent[-1] == "labels" and selected else removal)
 
 
+def misspelt_metadata(template: Template) -> list[str]:
+    """Keys of the template that hold annotations, as only `metadata` should."""
+    others = (name for name in mapping_at(template.at()) if name not in ("metadata", "spec"))
+    return [name for name in others if template.at(name, "annotations")]
+
+
 def _parents(template: Template) -> Iterator[tuple[Path, str]]:
     for name in mapping_at(template.at("metadata")):
         place = {"annotations": "under the old key", "labels": "as a label"}.get(name, f"under `{name}`")
         yield (*template.path, "metadata", name), place
+    for name in misspelt_metadata(template):
+        yield (*template.path, name, "annotations"), f"under `{name}`"
     yield (*template.path, "annotations"), "outside the template's metadata"
     if template.workload.kind == CRON_JOB:
         yield ("spec", "jobTemplate", "metadata", "annotations"), "on the job template"

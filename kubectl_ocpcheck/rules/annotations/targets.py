@@ -9,7 +9,7 @@ from kubectl_ocpcheck.model.finding import Finding
 from kubectl_ocpcheck.model.repair import Change, Repair
 from kubectl_ocpcheck.model.resource import Resource
 from kubectl_ocpcheck.rules.annotations import workload_rules as rules
-from kubectl_ocpcheck.rules.annotations.near_misses import near_misses
+from kubectl_ocpcheck.rules.annotations.near_misses import misspelt_metadata, near_misses
 from kubectl_ocpcheck.rules.annotations.partitioning import TARGET, TARGET_VALUE, refusal, target_keys
 from kubectl_ocpcheck.rules.annotations.pinning import Pinning
 from kubectl_ocpcheck.rules.annotations.templates import Template, shown
@@ -35,6 +35,8 @@ def invalid_target(resource: Resource, title: str, parent: Path, annotations: Ma
         found, expected = ", ".join(targets), "one target"
     else:
         found, expected = shown(annotations[targets[0]]), TARGET_VALUE
+        if not isinstance(annotations[targets[0]], str):
+            found += " without quotes"
     # Admission reads the keys everywhere, but parses the value only where it pins.
     keys_are_wrong = len(targets) > 1 or targets[0].endswith("/")
     where = "every cluster" if keys_are_wrong else "a partitioned cluster"
@@ -79,6 +81,8 @@ def _unannotated(pinning: Pinning, template: Template) -> Finding | None:
         found=misses[0].place,
         expected="in the template's annotations",
         bug=None,
+        # The labels are probably under the same wrong key, and moving the annotation would hide that.
+        repair=None if misspelt_metadata(template) else finding.repair,
     )
 
 

@@ -18,6 +18,7 @@ from kubectl_ocpcheck.rules.annotations.pinning import Pinning
 from kubectl_ocpcheck.rules.annotations.scope import SCOPE_NEEDS
 from kubectl_ocpcheck.rules.annotations.targets import judge_template
 from kubectl_ocpcheck.rules.annotations.templates import (
+    WORKLOAD_KINDS,
     Template,
     csv_template_need,
     template_needs,
@@ -26,7 +27,7 @@ from kubectl_ocpcheck.rules.annotations.templates import (
 from kubectl_ocpcheck.rules.family import Family, Note, Options, Statement, unread
 from kubectl_ocpcheck.rules.olm import installing_csvs
 
-_TEMPLATE_FIELDS = ("selector", "template.metadata", "template.annotations")
+_TEMPLATE_FIELDS = ("selector", "template.metadata", "template.annotations", "template.*.annotations")
 
 
 def judge(snapshot: Snapshot, options: Options) -> Iterator[Statement]:
@@ -79,6 +80,14 @@ def _unread(pinning: Pinning, templates: list[Template]) -> Iterator[Unverified]
     for name in {each.workload.namespace for each in templates if pinning.in_scope(each.workload)}:
         if name and (unknown := snapshot.lookup(Key(NAMESPACE, None, name)).unknown):
             yield unread(unknown, NAMESPACE, "the Namespace of a workload in scope", name)
+    judged = {template.workload for template in templates}
+    # A group without a dot is Kubernetes' own or a slip of the pen, never a custom kind.
+    names = {kind.kind for kind in WORKLOAD_KINDS}
+    for kind in (kind for kind in snapshot.kinds() if kind.kind in names and "." not in kind.group):
+        for workload in snapshot.of_kind(kind):
+            if workload not in judged and not workload.terminating and pinning.in_scope(workload):
+                message = f"{workload.id} has no pod template to judge; check its apiVersion and spec"
+                yield Unverified("no-template", message, kind, workload.namespace, workload)
     if snapshot.type == "insights":
         yield unread(NOT_COLLECTED, DEPLOYMENT, "workloads")
     if not pinning.partitioned and (gap := single_node_gap(snapshot)):

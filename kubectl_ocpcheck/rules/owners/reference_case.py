@@ -84,6 +84,11 @@ class ReferenceCase:
             finding = self._finding(
                 rules.RECREATED, fault, "uid", self.reference.uid, new_uid, [named.resource]
             )
+        elif named.absent and self.snapshot.listed_at_another_time(self.target.key, self.child):
+            message = f"an owner is not in a {self.reference.kind} list that was collected at another time"
+            return Unverified(
+                "other-time", message, self.target.key.kind, self.target.key.namespace, self.child
+            )
         elif named.absent:
             gone = f"{self.reference.kind}/{self.reference.name}"
             finding = self._finding(rules.MISSING, "is to an object that is gone", "name", gone, None)

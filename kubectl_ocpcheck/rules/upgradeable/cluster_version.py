@@ -61,6 +61,7 @@ def check_overrides(update: Update) -> Iterator[Result]:
         "/".join(filter(None, (text_at(entry, field) for field in ("kind", "namespace", "name"))))
         for entry in unmanaged.values()
     )
+    kept = [entry for at, entry in enumerate(overrides) if at not in unmanaged]
     yield Finding(
         OVERRIDES,
         _override_severity(update),
@@ -68,7 +69,7 @@ def check_overrides(update: Update) -> Iterator[Result]:
         f"These are unmanaged: {names}.",
         ("spec", "overrides", min(unmanaged), "unmanaged"),
         found=names,
-        next_step=merge_patch("clusterversion/version", {"spec": {"overrides": None}}),
+        next_step=merge_patch("clusterversion/version", {"spec": {"overrides": kept or None}}),
     )
 
 

@@ -89,7 +89,7 @@ class Update(NamedTuple):
                 yield Undecided.unread(failure, kind, namespace)
 
     def among(self, kind: GroupKind) -> str:
-        """Qualifies a claim about all objects of a namespaced kind."""
+        """Qualifies a claim about all objects of a kind."""
         return ", among those collected" if self._gap(kind) else ""
 
     def _gap(self, kind: GroupKind) -> str | None:

@@ -45,7 +45,7 @@ def check(update: Update) -> Iterator[Result]:
                 f"{needed} or later",
                 next_step=oc("get", "subscriptions.operators.coreos.com", namespace=csv.namespace),
             )
-    yield Passed(f"{counted(len(originals), 'operator')}, none limited to before {needed}{update.among(CSV)}")
+    yield Passed(f"{counted(len(originals), 'operator')}, none with too low a maximum{update.among(CSV)}")
 
 
 def _needed(current: Version) -> Version:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubectl_ocpcheck.model.fields import value_at
-from kubectl_ocpcheck.model.finding import Finding, Rule
+from kubectl_ocpcheck.model.finding import Finding, Rule, Unverified
 from kubectl_ocpcheck.model.kinds import GroupKind
 from kubectl_ocpcheck.model.needs import Need
 from kubectl_ocpcheck.model.text import counted, oc
@@ -11,6 +11,7 @@ from kubectl_ocpcheck.rules.upgradeable.gate import (
     GateCheck,
     Passed,
     Result,
+    Undecided,
     Update,
     condition_of,
     merge_patch,
@@ -42,6 +43,10 @@ def check(update: Update) -> Iterator[Result]:
     pools = update.objects(_POOL)
     for pool in pools:
         target = f"machineconfigpool/{pool.name}"
+        if not condition_of(pool, "Degraded"):
+            yield Undecided(
+                Unverified("unreported", "a pool does not say whether it is degraded", _POOL), False
+            )
         if degraded := condition_of(pool, "Degraded", "True"):
             details = (condition_of(pool, type, "True") for type in ("NodeDegraded", "RenderDegraded"))
             message = " ".join(f"{cause}." for cause in (degraded, *details) if cause)

@@ -68,7 +68,8 @@ def check_operators(update: Update, closed: list[GateCheck]) -> Iterator[Result]
             next_step=oc("describe", f"clusteroperator/{operator.name}"),
         )
     beyond = " for any other cause" if explained else ""
-    yield Passed(f"none of {counted(len(operators), 'operator')} says Upgradeable=False{beyond}")
+    among = update.among(CLUSTER_OPERATOR)
+    yield Passed(f"none of {counted(len(operators), 'operator')} says Upgradeable=False{beyond}{among}")
 
 
 def _is_explained_by(closed: list[GateCheck], operator: str, blocked: Condition) -> bool:
