@@ -23,14 +23,16 @@ def apply_plan(plan: Plan, client: Client, catalog: Catalog, arguments: Namespac
         return _announced(plan.steps, f"{verb} (dry run)")
     if arguments.dry_run == "server":
         return _announced(rehearse(plan, client, catalog), f"{verb} (server dry run)")
-    undo_file = undo_path(arguments.undo_file, plan.cluster)
+    # An undo gets no undo of its own: --fix makes the repairs again, with their preconditions.
+    undo_file = None if plan.is_undo else undo_path(arguments.undo_file, plan.cluster)
     if not arguments.yes and not _is_allowed(plan, client):
         say("Nothing was changed.")
         return None
     steps = carry_out(plan, client, catalog, undo_file)
-    say(f"Undo plan: {undo_file}")
+    if undo_file:
+        say(f"Undo plan: {undo_file}")
     ended = _announced(steps, verb)
-    if any(step.repair.status == "applied" for step in ended):
+    if undo_file and any(step.repair.status == "applied" for step in ended):
         kubeconfig = [f"--kubeconfig={arguments.kubeconfig}"] if arguments.kubeconfig else []
         context = [f"--context={arguments.context}"] if arguments.context else []
         say(f"To take this back: {oc('ocpcheck', 'apply', undo_file, *kubeconfig, *context)}")

@@ -33,7 +33,8 @@ def repair_cluster(
         if arguments.diff:
             print_plan_diff(plan, arguments)
         hand_over(plan, arguments)
-        return report, False
+        if arguments.dry_run == "none":
+            return report, False
     ended = apply_plan(plan, client, snapshot.catalog, arguments) if steps else None
     if ended is None:
         return report, False

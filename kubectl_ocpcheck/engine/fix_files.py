@@ -1,4 +1,4 @@
-"""Repair manifests in place, until no repair is left that the earlier ones brought to light."""
+"""Repair manifests in place, and check them again."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -9,9 +9,6 @@ from kubectl_ocpcheck.model.finding import Finding
 from kubectl_ocpcheck.model.repair import Status
 from kubectl_ocpcheck.model.report import Report
 from kubectl_ocpcheck.repair.manifests import FileEdit, edit_files
-
-# Annotating a template can show that its Namespace needs a repair too.
-_PASSES = 3
 
 
 def is_editable(finding: Finding) -> bool:
@@ -27,19 +24,9 @@ def fix_files(
     report: Report, rescan: Callable[[], Report], unsafe_too: bool, write: bool
 ) -> tuple[Report, list[Finding]]:
     """The report afterwards, and the findings whose repair was tried."""
-    tried: dict[object, Finding] = {}
-    for _ in range(_PASSES):
-        repairs = [
-            (f, repair)
-            for f, repair in chosen_repairs(report, unsafe_too)
-            if is_editable(f) and f.identity not in tried
-        ]
-        outcomes = list(_edited(repairs, write))
-        tried.update((finding.identity, finding) for finding in outcomes)
-        if not any(finding.repaired for finding in outcomes):
-            break
-        report = rescan()
-    return after_repairs(report, list(tried.values())), list(tried.values())
+    tried = list(_edited(chosen_repairs(report, unsafe_too), write))
+    fresh = rescan() if any(finding.repaired for finding in tried) else report
+    return after_repairs(fresh, tried), tried
 
 
 def _edited(repairs: list[Repairable], write: bool) -> Iterator[Finding]:

@@ -32,7 +32,9 @@ class Plan:
     @classmethod
     def of(cls, cluster: ClusterId, steps: list[Step]) -> "Plan":
         # Admission can refuse the pods of an annotated template until their Namespace allows them.
-        return cls(cluster, tuple(sorted(steps, key=lambda step: step.target.key.kind != NAMESPACE)))
+        # The end of a stall sets the collector to work, so a child's other references are mended before it.
+        ordered = sorted(steps, key=lambda step: (step.target.key.kind != NAMESPACE, step.repair.ends_stall))
+        return cls(cluster, tuple(ordered))
 
     def reversed(self) -> "Plan":
         """The plan that restores the earlier values."""

@@ -50,8 +50,8 @@ class Precondition(NamedTuple):
         name = self.path[-1] if self.path else ""
         field = f"{name} of {self.object}"
         return {
-            "present": f"{self.object} still has uid {self.object.uid} and is not terminating",
-            "absent": f"{self.object} is still absent",
+            "present": f"{self.object} has uid {self.object.uid} and is not terminating",
+            "absent": f"{self.object} is absent",
             "equals": f"{field} is {self.value}",
             "differs": f"{field} is not {self.value}",
             "lists": f"{field} lists {self.value}",
@@ -88,6 +88,7 @@ class Repair:
     risk: str | None = None  # what makes it unsafe
     preconditions: tuple[Precondition, ...] = ()
     warning: str | None = None  # such as a manager that will undo it
+    ends_stall: bool = False  # it makes a reference resolve that the garbage collector could not follow
     status: Status = "proposed"
     reason: str | None = None  # why it was skipped, or failed
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from kubectl_ocpcheck import __version__
 from kubectl_ocpcheck.model.fields import Path
-from kubectl_ocpcheck.model.kinds import split_api_version
+from kubectl_ocpcheck.model.kinds import SECRET, split_api_version
 from kubectl_ocpcheck.model.plan import ClusterId, Plan, Step
 from kubectl_ocpcheck.model.repair import ABSENT, Change, Precondition, operation
 from kubectl_ocpcheck.model.resource import ObjectId
@@ -44,7 +44,7 @@ def _cluster_check(cluster: ClusterId) -> str:
     expected = _quoted(cluster.id)
     return (
         f"if ! equals '{{.spec.clusterID}}' {expected} -- clusterversion.config.openshift.io version "
-        f"2>/dev/null &&\n    ! equals '{{.metadata.uid}}' {expected} -- namespace kube-system; then\n"
+        f"&&\n    ! equals '{{.metadata.uid}}' {expected} -- namespace kube-system; then\n"
         "    echo 'error: these repairs are for another cluster, or its id cannot be read; expected' "
         f"{expected} >&2\n    exit 2\nfi"
     )
@@ -69,12 +69,13 @@ def _step(number: int, step: Step) -> Iterator[str]:
     yield f'    if equals "$fields" {new} {target}; then printf \'%s unchanged\\n\' "$name"; return; fi'
     yield _guard(f'equals "$fields" {old} {target}', "it has changed since it was checked")
     for precondition in repair.preconditions:
-        yield _guard(_test(precondition), f"it is no longer true that {precondition}")
+        yield _guard(_test(precondition), f"it is not true that {precondition}")
     yield f"    patch={_quoted(_patch(step))}"
     for parent in _parents_that_may_be_missing(repair.changes):
         yield f"    equals {_quoted(_jsonpath(parent))} '' {target} &&"
         yield f"        patch={_quoted(_patch(step, parent))}"
-    yield f'    run_oc patch --type=json --field-manager=ocpcheck -p "$patch" {target} >/dev/null'
+    quiet = " 2>&1" if step.target.key.kind == SECRET else ""  # a refusal can quote the object
+    yield f'    run_oc patch --type=json --field-manager=ocpcheck -p "$patch" {target} >/dev/null{quiet}'
     yield "    tell $?"
     yield f"}}\nrepair_{number}"
 
@@ -108,7 +109,7 @@ def _parents_that_may_be_missing(changes: tuple[Change, ...]) -> list[Path]:
 
 
 def _patch(step: Step, missing_parent: Path = ()) -> str:
-    """The API server lets a test for null stand for "not there"."""
+    """Unlike `Repair.json_patch` this has no fresh object to go by, so it tests for null to mean absent."""
     tests, edits = [operation("test", ("metadata", "uid"), step.target.uid)], []
     for path, old, new in step.repair.changes:
         if missing_parent and path[: len(missing_parent)] == missing_parent:

@@ -6,12 +6,14 @@ run_oc() { command "${OC:-oc}" ${connection[@]+"${connection[@]}"} "$@"; }
 
 # The helpers take an object as their last arguments: [--namespace=NS] -- TYPE NAME
 
-# field PATH OBJECT: print a field; nothing if it or the object is not there.
-field() { run_oc get --ignore-not-found -o "jsonpath=$1" "${@:2}"; }
+# field PATH OBJECT: print a field; nothing if it or the object is not there. When a path does not fit,
+# oc prints the whole object as its error, and that could be a Secret.
+field() { run_oc get --ignore-not-found -o "jsonpath=$1" "${@:2}" 2>/dev/null; }
 
 # equals PATH VALUE OBJECT, and differs likewise. Neither holds if the object cannot be read.
-equals() { local found; found=$(field "$1" "${@:3}") && [ "$found" = "$2" ]; }
-differs() { local found; found=$(field "$1" "${@:3}") && [ "$found" != "$2" ]; }
+# The mark at the end keeps a final newline in the value.
+equals() { local found; found=$(field "$1|" "${@:3}") && [ "$found" = "$2|" ]; }
+differs() { local found; found=$(field "$1|" "${@:3}") && [ "$found" != "$2|" ]; }
 
 # lists PATH VALUE OBJECT: the field is a comma list with that entry.
 lists() { local found; found=$(field "$1" "${@:3}") && [[ ",$found," == *",$2,"* ]]; }
@@ -25,12 +27,13 @@ alone() {
 }
 
 # present UID OBJECT: it is still that object, and is not terminating.
-present() { equals '{.metadata.uid}{.metadata.deletionTimestamp}' "$@"; }
+identity() { run_oc get --ignore-not-found -o 'jsonpath={.metadata.uid}{.metadata.deletionTimestamp}' "$@"; }
+present() { [ "$(identity "${@:2}")" = "$1" ]; }
 
 # absent OBJECT: it does not exist, or its type is not served.
 absent() {
     local found
-    found=$(field '{.metadata.uid}' "$@" 2>&1) && [ -z "$found" ] && return
+    found=$(identity "$@" 2>&1) && [ -z "$found" ] && return
     [[ $found == *"doesn't have a resource type"* && $found != *"couldn't get"* ]]
 }
 

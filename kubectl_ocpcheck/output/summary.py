@@ -73,7 +73,7 @@ def _repairs(findings: list[Finding]) -> Iterator[str]:
         yield f"{safe:,} can be repaired: preview with --diff, {how}."
     if risks:
         which = "; ".join(f"{risk}: {count:,}" for risk, count in sorted(risks.items()))
-        yield f"{counted(risks.total(), 'unsafe repair')} ({which}): add --unsafe-fixes to include them."
+        yield f"{counted(risks.total(), 'unsafe repair')} ({which}): these need --unsafe-fixes."
 
 
 def _notes(report: Report) -> Iterator[str]:

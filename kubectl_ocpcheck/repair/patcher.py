@@ -13,6 +13,7 @@ from kubectl_ocpcheck.repair.survival import edited_references, threat_to
 
 # A patch can lose the race with an unrelated write, such as a status update.
 _TRIES = 4
+_REPLY_LOST = ("timeout", "unreachable", "unavailable")
 
 
 class Patcher:
@@ -22,8 +23,12 @@ class Patcher:
         self._dry_run = dry_run
         # What a dry run would have stored, for the preconditions of the steps after it.
         self._pretended: dict[Key, Document] = {}
+        self.may_have_written = (
+            False  # in the last step; a failed patch can be stored, and only its reply lost
+        )
 
     def carry_out(self, step: Step) -> Step:
+        self.may_have_written = False
         try:
             for _ in range(_TRIES - 1):
                 if done := self._attempt(step, may_retry=True):
@@ -56,18 +61,19 @@ class Patcher:
                 api_type, target.namespace, target.name, repair.json_patch(document), dry_run=self._dry_run
             )
         except ApiError as error:
+            self.may_have_written |= error.code in _REPLY_LOST
             # Reading again tells a lost race or a lost reply from a refusal.
             if may_retry and error.code != "forbidden" and self._read_target(step) != document:
                 return self._after_unclear_patch(step, error)
             raise
+        self.may_have_written = True
         if self._dry_run:
             self._pretended[target.key] = repair.applied_to(document)
             return step.ended("proposed")
         return self._verified(step)
 
     def _after_unclear_patch(self, step: Step, error: ApiError) -> Step | None:
-        reply_was_lost = error.code in ("timeout", "unreachable", "unavailable")
-        document = self._read_target(step) if reply_was_lost else None
+        document = self._read_target(step) if error.code in _REPLY_LOST else None
         return step.ended("applied") if document and step.repair.is_made(document) else None
 
     def _verified(self, step: Step) -> Step:
@@ -87,7 +93,7 @@ class Patcher:
             return f"{to_pointer(differences[0].path)} has changed"
         for precondition in step.repair.preconditions:
             if not self._holds(precondition):
-                return f"it is no longer true that {precondition}"
+                return f"it is not true that {precondition}"
         return threat_to(step.repair, document, self._lookups)
 
     def _holds(self, precondition: Precondition) -> bool:

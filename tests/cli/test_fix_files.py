@@ -60,7 +60,7 @@ def test_the_diff_is_the_patch_that_fix_makes(tmp_path):
     assert "the cluster is unchanged" in done.stderr
 
 
-def test_a_repair_that_brings_another_to_light_is_followed_up(tmp_path):
+def test_a_workload_that_opts_in_is_repaired_with_its_namespace(tmp_path):
     objects = [namespace("shop"), deployment("web", annotations={TARGET: TARGET_VALUE})]
     (tmp_path / "shop.yaml").write_text(yaml.safe_dump_all(objects))
     done = ocpcheck("annotations", "-f", tmp_path, "--fix", "-o", "json")

@@ -8,7 +8,16 @@ import pytest
 from tests.support import faults
 from tests.support.control_plane import wait_for
 from tests.support.faults import content
-from tests.support.objects import deployment, document, example, reference
+from tests.support.objects import (
+    ALLOWED,
+    TARGET,
+    TARGET_VALUE,
+    config_map,
+    deployment,
+    document,
+    example,
+    reference,
+)
 from tests.support.proxy import RESET, Proxy
 from tests.support.running import ocpcheck, run
 from tests.support.terminal import Background
@@ -201,3 +210,55 @@ def test_nothing_is_patched_without_a_way_back(cluster, tmp_path, undo_file):
     (tmp_path / "earlier.yaml").write_text("kept")
     done = ocpcheck("owners", "--fix", "--undo-file", tmp_path / undo_file, kubeconfig=cluster.kubeconfig)
     assert (done.status, cluster.get(child), (tmp_path / "earlier.yaml").read_text()) == (2, child, "kept")
+
+
+def test_a_stall_is_not_ended_once_the_owners_own_owner_is_gone(cluster, prepare):
+    grandparent = cluster.create(config_map("grandparent"))
+    parent = cluster.create(config_map("parent", "shop", reference(grandparent)))
+    child = cluster.create(config_map("child", "shop", reference(parent, apiVersion="v1beta9")))
+    carry_out = prepare()
+    cluster.delete(grandparent)
+    assert (carry_out().status, cluster.get(child)) == (1, child)
+
+
+def test_a_secret_that_has_changed_is_not_printed(cluster, prepare):
+    references = [
+        reference(faults.owner(cluster)),
+        reference(cluster.create(config_map("other")), kind="Pod"),
+    ]
+    secret = document(
+        "v1", "Secret", "login", "shop", metadata={"ownerReferences": references}, data={"k": "bWFya2Vk"}
+    )
+    cluster.create(secret)
+    carry_out = prepare()
+    cluster.patch(secret, {"metadata": {"ownerReferences": references[:1]}})
+    done = carry_out()
+    assert done.status == 1 and "bWFya2Vk" not in done.stdout + done.stderr
+
+
+def test_an_old_value_may_end_in_a_newline(cluster, prepare):
+    faults.platform_namespace(cluster)
+    workload = cluster.create(deployment("block", faults.PLATFORM, {TARGET: "effect\n"}))
+    assert prepare()().status == 0
+    assert cluster.get(workload)["spec"]["template"]["metadata"]["annotations"] == {TARGET: TARGET_VALUE}
+
+
+def test_an_undo_does_not_close_a_namespace_on_an_annotated_workload(cluster, check, tmp_path):
+    opened, workload = cluster.load(example("pinning"))
+    check("annotations", "--fix", "--unsafe-fixes", "--yes", "--undo-file", tmp_path / "undo.yaml")
+    respelt = {TARGET: TARGET_VALUE.replace(" ", "")}
+    cluster.patch(workload, {"spec": {"template": {"metadata": {"annotations": respelt}}}})
+    assert check("apply", tmp_path / "undo.yaml", "--yes").status == 1
+    assert ALLOWED in cluster.get(opened)["metadata"]["annotations"]
+
+
+def test_a_refused_patch_is_left_out_of_the_undo(cluster, check, tmp_path):
+    closed = faults.namespace_not_allowed(cluster)
+    reader = cluster.grant(
+        "alice", [{"apiGroups": ["", "*"], "resources": ["pods", "*"], "verbs": ["get", "list"]}]
+    )
+    assert (
+        ocpcheck("annotations", "--fix", "--undo-file", tmp_path / "undo.yaml", kubeconfig=reader).status == 2
+    )
+    by_hand = cluster.patch(closed, {"metadata": {"annotations": {ALLOWED: "other,management"}}})
+    assert (check("apply", tmp_path / "undo.yaml", "--yes").status, cluster.get(closed)) == (0, by_hand)

@@ -2,7 +2,16 @@ import pytest
 
 from tests.support import faults
 from tests.support.faults import content
-from tests.support.objects import ALLOWED, TARGET, config_map, deployment, example, namespace, reference
+from tests.support.objects import (
+    ALLOWED,
+    TARGET,
+    TARGET_VALUE,
+    config_map,
+    deployment,
+    example,
+    namespace,
+    reference,
+)
 from tests.support.proxy import RESET, Proxy
 from tests.support.running import ocpcheck
 from tests.support.terminal import on_terminal
@@ -156,3 +165,28 @@ def test_a_waived_finding_is_not_repaired(cluster, check, tmp_path):
     check("annotations", "--write-waivers", tmp_path / "waivers.yaml")
     done = check("annotations", *EVERYTHING, "--waivers", tmp_path / "waivers.yaml", "--fail-on", "warning")
     assert (done.status, cluster.get(closed)) == (0, closed) and "1 waived" in done.stdout
+
+
+def test_a_workload_outside_the_platform_is_repaired_with_its_namespace(cluster, check):
+    cluster.create(deployment("web", annotations={TARGET: TARGET_VALUE}))
+    done = check("annotations", *EVERYTHING)
+    assert done.stderr.index("namespace/shop patched") < done.stderr.index("deployment/shop/web patched")
+    assert check("annotations", "-o", "json").report["findings"] == []
+
+
+def test_an_invalid_target_is_corrected_before_its_namespace_opens(cluster, check):
+    infrastructure = cluster.load(example("cluster"))[1]
+    cluster.patch(infrastructure, {"status": {"cpuPartitioning": "AllNodes"}})
+    cluster.create(deployment("invalid", "openshift-closed", {TARGET: "nonsense"}))
+    assert [check("annotations", *EVERYTHING).status for _ in range(2)] == [1, 0]
+
+
+def test_ending_a_stall_beside_a_recreated_owner_is_unsafe(cluster, check):
+    stalled = reference(faults.owner(cluster), apiVersion="apps/v1beta1")
+    stale = reference(cluster.create(config_map("restored")), uid=faults.GONE_UID)
+    child = cluster.create(config_map("child", "shop", stalled, stale))
+    assert (check("owners", "--fix").status, cluster.get(child)) == (1, child)
+    with cluster.control_plane.garbage_collector():
+        cluster.await_collector()
+        assert check("owners", *EVERYTHING).status == 0
+    assert len(cluster.get(child)["metadata"]["ownerReferences"]) == 2

@@ -16,7 +16,8 @@ def run(arguments: Namespace) -> int:
     plan = load_plan(arguments.plan)
     if arguments.diff:
         print_plan_diff(plan, arguments)
-        return CLEAN
+        if arguments.dry_run == "none":
+            return CLEAN
     client = connect(connection_flags(arguments), arguments.max_requests)
     catalog = client.discover()
     lookups = Lookups(client, catalog)

@@ -46,6 +46,6 @@ def judge_catalog_source(pinning: Pinning, source: Resource) -> Finding | None:
 def _repair(pinning: Pinning, source: Resource, *removals: Change) -> Repair | None:
     change = Change((*OWN_ANNOTATIONS, TARGET), source.annotations.get(TARGET, ABSENT), TARGET_VALUE)
     preconditions = pinning.admission_preconditions(source, change.path)
-    if preconditions is None or any(key != TARGET for key in target_keys(source.annotations)):
+    if any(key != TARGET for key in target_keys(source.annotations)):
         return None
     return Repair((change, *removals), RESTARTS_PODS if source.stored else None, preconditions)

@@ -24,21 +24,29 @@ _INFRASTRUCTURE = ObjectId("config.openshift.io/v1", "Infrastructure", None, "cl
 
 
 def judge_namespace(
-    pinning: Pinning, namespace: Resource, templates: list[Template], is_control_plane: bool
+    pinning: Pinning,
+    namespace: Resource,
+    templates: list[Template],
+    is_control_plane: bool,
+    will_opt_in: bool,
 ) -> Finding | None:
-    """HyperShift annotates the templates of a hosted control plane without opting its namespace in."""
+    """`will_opt_in`: a repair annotates a workload here, so the plan needs the Namespace's repair too."""
     in_scope = pinning.in_scope(namespace)
-    opts_in = not is_control_plane and any(TARGET in template.pod_annotations for template in templates)
-    if namespace.terminating or allows_management(namespace) or not (in_scope or opts_in):
+    opts_in = any(TARGET in template.pod_annotations for template in templates)
+    # HyperShift annotates the templates of a hosted control plane without opting its namespace in.
+    wanted = in_scope or (not is_control_plane and (opts_in or will_opt_in))
+    if namespace.terminating or allows_management(namespace) or not wanted:
         return None
     severity = pinning.severity(namespace)
+    if not in_scope and (severity == "warning" or not opts_in):
+        severity = "info"
     old = namespace.annotations.get(ALLOWED, ABSENT)
     change = Change(ALLOWED_PATH, old, _with_management(old))
     # Once the Namespace allows them, admission goes on to parse the targets, and refuses the bad ones.
     blocked = namespace.stored and any(refusal(template.pod_annotations) for template in templates)
     return Finding(
         NAMESPACE_MISSING,
-        "info" if severity == "warning" and not in_scope else severity,
+        severity,
         namespace,
         f"The annotation {ALLOWED} does not list {MANAGEMENT}.",
         ALLOWED_PATH,

@@ -1,21 +1,17 @@
 """What a missing annotation means on the cluster at hand, and when one can be added without harm."""
 
-from kubectl_ocpcheck.model.fields import Path
+from kubectl_ocpcheck.model.fields import Path, value_at
 from kubectl_ocpcheck.model.finding import Bug, Severity
-from kubectl_ocpcheck.model.kinds import NAMESPACE, Key
 from kubectl_ocpcheck.model.repair import Precondition
 from kubectl_ocpcheck.model.resource import ObjectId, Resource
 from kubectl_ocpcheck.model.snapshot import Snapshot
 from kubectl_ocpcheck.rules.annotations.partitioning import (
     ALLOWED_PATH,
     MANAGEMENT,
-    TARGET,
-    allows_management,
     is_known_unpartitioned,
     is_partitioned,
 )
 from kubectl_ocpcheck.rules.annotations.scope import Scope
-from kubectl_ocpcheck.rules.annotations.templates import templates_in
 from kubectl_ocpcheck.rules.annotations.workload_rules import UNPINNED_BUG
 
 
@@ -47,21 +43,13 @@ class Pinning:
             )
         return "On a partitioned cluster the pods are not pinned to the reserved CPUs."
 
-    def admission_preconditions(self, workload: Resource, target: Path) -> tuple[Precondition, ...] | None:
-        """What keeps admission from refusing the pods once they are annotated. None if nothing will."""
+    def admission_preconditions(self, workload: Resource, target: Path) -> tuple[Precondition, ...]:
+        """What keeps admission from refusing the pods once they are annotated."""
         if not workload.stored or not workload.namespace:
             return ()
         only_target = Precondition("alone", workload.id, target)
-        if self.unpartitioned:
+        # Correcting a target that is there already cannot make admission any stricter.
+        if self.unpartitioned or value_at(workload.body, *target) is not None:
             return (only_target,)
-        if self._stays_closed(workload.namespace):
-            return None
         namespace = ObjectId("v1", "Namespace", None, workload.namespace)
         return only_target, Precondition("lists", namespace, ALLOWED_PATH, MANAGEMENT)
-
-    def _stays_closed(self, name: str) -> bool:
-        """Whether the Namespace does not allow management, and no finding will lead to its repair."""
-        namespace = self.snapshot.get(Key(NAMESPACE, None, name))
-        if namespace is None or allows_management(namespace) or self.in_scope(namespace):
-            return False
-        return not any(TARGET in template.pod_annotations for template in templates_in(self.snapshot, name))

@@ -88,6 +88,4 @@ def _unannotated(pinning: Pinning, template: Template) -> Finding | None:
 
 def _repair(pinning: Pinning, template: Template, removals: tuple[Change, ...] = ()) -> Repair | None:
     preconditions = pinning.admission_preconditions(template.workload, template.annotation_path(TARGET))
-    if preconditions is None:
-        return None
     return template.repair(TARGET, TARGET_VALUE, removals, preconditions)

@@ -35,11 +35,12 @@ def judge(snapshot: Snapshot, options: Options) -> Iterator[Statement]:
         yield NODE_NEED
     pinning = Pinning(snapshot, options.all_workloads)
     templates = list(templates_in(snapshot))
-    yield from _judge_templates(pinning, templates)
-    for source in snapshot.of_kind(CATALOG_SOURCE):
-        if finding := judge_catalog_source(pinning, source):
-            yield finding
-    yield from _judge_namespaces(pinning, templates)
+    findings = _judge_templates(pinning, templates)
+    findings += filter(
+        None, (judge_catalog_source(pinning, each) for each in snapshot.of_kind(CATALOG_SOURCE))
+    )
+    yield from findings
+    yield from _judge_namespaces(pinning, templates, {f.resource.namespace for f in findings if f.repair})
     yield from _unread(pinning, templates)
     if outside := sum(not pinning.in_scope(template.workload) for template in templates):
         yield Note(f"{counted(outside, 'workload')} out of scope for pinning; --all-workloads includes them.")
@@ -64,14 +65,18 @@ def _judge_templates(pinning: Pinning, templates: list[Template]) -> list[Findin
     return list(distinct.values())
 
 
-def _judge_namespaces(pinning: Pinning, templates: list[Template]) -> Iterator[Finding]:
+def _judge_namespaces(
+    pinning: Pinning, templates: list[Template], to_be_annotated: set[str | None]
+) -> Iterator[Finding]:
     held: dict[str | None, list[Template]] = defaultdict(list)
     for template in templates:
         held[template.workload.namespace].append(template)
     control_planes = control_plane_namespaces(pinning.snapshot)
     for namespace in pinning.snapshot.of_kind(NAMESPACE):
         name = namespace.name
-        if finding := judge_namespace(pinning, namespace, held[name], name in control_planes):
+        if finding := judge_namespace(
+            pinning, namespace, held[name], name in control_planes, name in to_be_annotated
+        ):
             yield finding
 
 

@@ -1,12 +1,15 @@
 """Point an ownerReference at its true owner, without getting the child deleted."""
 
-from kubectl_ocpcheck.model.collector import is_doomed, standing
+from collections.abc import Iterator
+
+from kubectl_ocpcheck.model.collector import is_doomed, standing, target_of
 from kubectl_ocpcheck.model.fields import Path
 from kubectl_ocpcheck.model.kinds import ALIASES, CRD, NAMESPACE, GroupKind, split_api_version
 from kubectl_ocpcheck.model.repair import Change, Precondition, Repair
 from kubectl_ocpcheck.model.resource import Resource
 from kubectl_ocpcheck.model.snapshot import Snapshot
 
+_GENERATIONS = 4
 # Deleting one of these takes data, or a great many other objects, with it.
 _PRECIOUS = frozenset(
     {GroupKind("", "PersistentVolumeClaim"), GroupKind("", "PersistentVolume"), NAMESPACE, CRD}
@@ -45,12 +48,44 @@ def repair_reference(
     )
     before, after = old.to_document(), new.to_document()
     changes = tuple(Change(reference_path(position, field), before[field], after[field]) for field in before)
-    risk = None
-    if child.stored and adopts:
-        risk = "adopts a new owner"
-    elif child.stored and kept_by_stall and child.kind in _PRECIOUS:
-        risk = "arms cascading deletion"
-    return Repair(changes, risk, (Precondition("present", owner.id._replace(api_version=api_version)),))
+    witnesses = [owner.id._replace(api_version=api_version)]
+    if kept_by_stall:
+        witnesses += (ancestor.id for ancestor in _ancestors(snapshot, owner))
+    risk = (
+        "adopts a new owner"
+        if adopts
+        else _risk_of_ending_a_stall(snapshot, child)
+        if kept_by_stall
+        else None
+    )
+    preconditions = tuple(Precondition("present", witness) for witness in witnesses)
+    ends_stall = standing(snapshot, child, old) != "dangling"
+    return Repair(changes, risk if child.stored else None, preconditions, ends_stall=ends_stall)
+
+
+def _risk_of_ending_a_stall(snapshot: Snapshot, child: Resource) -> str | None:
+    if child.kind in _PRECIOUS:
+        return "arms cascading deletion"
+    # The collector would now drop a reference that an adoption could still have saved.
+    stale = (each for each in child.references if not snapshot.with_uid(each.uid))
+    if any(
+        standing(snapshot, child, each) == "dangling" and snapshot.get(target_of(snapshot, child, each).key)
+        for each in stale
+    ):
+        return "loses the reference to a recreated owner"
+    return None
+
+
+def _ancestors(snapshot: Snapshot, owner: Resource) -> Iterator[Resource]:
+    """A line of owners that keeps the owner itself from being collected."""
+    for _ in range(_GENERATIONS):
+        valid = (each for each in owner.references if standing(snapshot, owner, each) == "valid")
+        parents = (snapshot.with_uid(each.uid)[0] for each in valid)
+        parent = next((each for each in parents if not is_doomed(snapshot, each)), None)
+        if parent is None:
+            return
+        owner = parent
+        yield owner
 
 
 def _api_version_for(snapshot: Snapshot, owner: Resource, named: str) -> str | None:

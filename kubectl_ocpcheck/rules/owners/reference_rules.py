@@ -6,7 +6,8 @@ WRONG_KIND_BUG = Bug("BZ 1743160", "4.2")
 _WRITER = "Fix the controller that writes the reference too, or it will write the same again."
 _REPAIR = (
     "safe when the uid is that of one live object; unsafe where it ends a stall of a PersistentVolumeClaim, "
-    "PersistentVolume, Namespace or CRD (arms cascading deletion)"
+    "PersistentVolume, Namespace or CRD (arms cascading deletion), or beside a reference to a recreated "
+    "owner, which the collector then drops"
 )
 _IN_A_DUMP = "on a cluster; a warning in a dump, which is not taken at one instant"
 
