@@ -78,7 +78,7 @@ def test_text_that_some_parser_would_misread_is_quoted(value):
     assert edited("a: x\n", {"a": value}) == f'a: "{value}"\n'
 
 
-@pytest.mark.parametrize("value", ["4.10.3", "99-worker", "quay.io/a/b@sha256:12ab", "apps/v1"])
+@pytest.mark.parametrize("value", ["4.10.3", "99-worker", "host.example/a/b@sha256:12ab", "apps/v1"])
 def test_other_text_stays_plain(value):
     assert edited("a: x\n", {"a": value}) == f"a: {value}\n"
 

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.faults import content
 from tests.support.objects import config_map, example
+from tests.support.running import ocpcheck
 
 GATE = "ack-4.8-kube-1.22-api-removals-in-4.9"
 
@@ -44,3 +45,18 @@ def test_acknowledging_opens_the_gates_until_the_undo(cluster, check, gated, tmp
     assert (check(*arguments).status, tuple(map(cluster.get, gated))) == (0, opened)
     assert check("apply", tmp_path / "undo.yaml", "--yes").status == 0
     assert [content(cluster.get(item)) for item in gated] == list(map(content, gated))
+
+
+@pytest.mark.parametrize(("gate", "said"), [("credentials", "cannot tell"), (GATE, "was not read")])
+def test_an_unread_gate_is_not_called_open(cluster, gated, gate, said):
+    rules = [
+        {
+            "apiGroups": ["config.openshift.io", "operator.openshift.io"],
+            "resources": ["clusterversions", "cloudcredentials"],
+            "verbs": ["get"],
+        }
+    ]
+    done = ocpcheck(
+        "upgradeable", "--to=4.9", "--ack", gate, "--yes", kubeconfig=cluster.grant("alice", rules)
+    )
+    assert done.status == 2 and said in done.stderr

@@ -12,7 +12,7 @@ from kubectl_ocpcheck.model.version import Version
 from kubectl_ocpcheck.rules.family import Options
 from kubectl_ocpcheck.rules.upgradeable import admin_acks, credentials
 from kubectl_ocpcheck.rules.upgradeable.credential_rules import ANNOTATION_MISSING
-from kubectl_ocpcheck.rules.upgradeable.gate import Update
+from kubectl_ocpcheck.rules.upgradeable.gate import Undecided, Update
 from kubectl_ocpcheck.rules.upgradeable.upgradeable_to import UPGRADEABLE_TO, UPGRADEABLE_TO_PATH
 from kubectl_ocpcheck.rules.upgradeable.verdict import update_of
 
@@ -36,8 +36,11 @@ def _credentials(update: Update, target: Version | None) -> Step | None:
         )
     config = _required(update, credentials.CLOUD_CREDENTIAL)
     # In other modes the annotation would only hide a missing root secret.
-    broken = [result.rule for result in credentials.check(update) if isinstance(result, Finding)]
-    if ANNOTATION_MISSING not in broken:
+    results = list(credentials.check(update))
+    if not any(isinstance(result, Finding) and result.rule is ANNOTATION_MISSING for result in results):
+        doubt = next((each for each in results if isinstance(each, Undecided) and each.voids_verdict), None)
+        if doubt:
+            raise OcpcheckError(f"cannot tell whether the gate waits for --ack: {doubt.case.message}")
         return None
     old = config.annotations.get(UPGRADEABLE_TO, ABSENT)
     change = Change(UPGRADEABLE_TO_PATH, old, str(target))
@@ -45,6 +48,10 @@ def _credentials(update: Update, target: Version | None) -> Step | None:
 
 
 def _admin_gate(update: Update, name: str) -> Step | None:
+    if update.snapshot.lookup(admin_acks.GATES).unknown:
+        raise OcpcheckError(
+            f"--ack needs {admin_acks.GATES}, which was not read; check your rights and --rules"
+        )
     gates = admin_acks.applicable_gates(update)
     if name not in gates:
         choices = ", ".join(["credentials", *gates])
