@@ -1,6 +1,5 @@
 """Turn the text of a document into that of another value, and leave every other character alone."""
 
-import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any
@@ -10,10 +9,10 @@ from kubectl_ocpcheck.documents.edit_flow import FlowMapping
 from kubectl_ocpcheck.documents.edit_layout import InexactEdit, Node, layout
 from kubectl_ocpcheck.documents.edit_spelling import inline
 from kubectl_ocpcheck.documents.edit_splices import Splice, in_order
+from kubectl_ocpcheck.documents.lines import LINE_END
 from kubectl_ocpcheck.model.fields import Document
 
 _Mapping = BlockMapping | FlowMapping
-_LINE_BREAK = re.compile(r"\r\n?|\n")
 _SHARED = "a YAML anchor or alias shares the field with another place"
 
 
@@ -36,7 +35,7 @@ class Editor:
     def __init__(self, text: str) -> None:
         self._text = text
         self._root = layout(text)
-        line_break = _LINE_BREAK.search(text)
+        line_break = LINE_END.search(text)
         self._newline = line_break[0] if line_break else "\n"
 
     def splices(self, old: Any, new: Any) -> list[Splice]:

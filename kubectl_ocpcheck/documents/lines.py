@@ -12,7 +12,7 @@ from kubectl_ocpcheck.documents.decode import legible
 from kubectl_ocpcheck.documents.parse import content_start, without_inner_marks
 from kubectl_ocpcheck.model.fields import Path
 
-_LINE_END = re.compile(r"\r\n?|\n")
+LINE_END = re.compile(r"\r\n?|\n")
 _JSON_PUNCTUATION = re.compile(r"[\s,:]*")
 _ITEMS = re.compile(r"^items:[ \t]*\r?\n(?=- )", re.MULTILINE)
 _NEXT_AT_MARGIN = re.compile(r"\n(?=[^\s#])")
@@ -24,7 +24,7 @@ _decode_json = json.JSONDecoder().raw_decode
 def field_lines(document: str, paths: Sequence[Path]) -> list[int]:
     """For each path, the line of its key or of its nearest parent. The document's first line is 0."""
     document = legible(document)
-    line_starts = [match.end() for match in _LINE_END.finditer(document)]
+    line_starts = [match.end() for match in LINE_END.finditer(document)]
     try:
         return [bisect_right(line_starts, offset) for offset in _json_offsets(document, paths)]
     except ValueError:

@@ -31,7 +31,11 @@ def report_of(
         str(facts.version) if facts.version else None,
         facts.platform,
         next((each for each in statements if isinstance(each, Upgrade)), None),
-        (*(each.text for each in statements if isinstance(each, Note)), *selection.notes()),
+        (
+            *(each.text for each in statements if isinstance(each, Note)),
+            *selection.notes(),
+            *selection.notes_on_objects(),
+        ),
     )
     findings = [
         completed(snapshot, each)

@@ -78,6 +78,8 @@ class Selection:
     def notes(self) -> Iterator[str]:
         if self.filters.namespaces:
             yield f"Only -n {listed(self.filters.namespaces)} is shown; cluster-scoped objects are hidden."
+
+    def notes_on_objects(self) -> Iterator[str]:
         if self.filters != Filters() and not any(map(self.has, self._snapshot)):
             yield "No object that was read matches the selection."
 

@@ -22,8 +22,6 @@ from kubectl_ocpcheck.model.fields import Document, FieldSelection, mapping_at, 
 from kubectl_ocpcheck.model.kinds import OAUTH_TOKENS
 from kubectl_ocpcheck.model.resource import Resource
 
-__all__ = ["Client", "Listing", "WatchEvent", "reference_writers"]
-
 PAGE_SIZE = 500
 _LIST_TRIES = 3
 _WATCH_SECONDS = (300, 600)  # spread out, so that watches do not all reconnect at once

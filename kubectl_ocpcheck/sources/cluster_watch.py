@@ -14,7 +14,7 @@ from kubectl_ocpcheck.sources.cluster_reads import Read
 
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_PAUSE_IF_FORBIDDEN = 0.2, 2.0, 60.0
 # The server ends each watch after some minutes, and opening the next takes a moment.
-_REOPENING_SECONDS = 2.0
+_REOPENING_SECONDS = 4.0
 
 
 class Listed(NamedTuple):
@@ -40,7 +40,7 @@ class Stream:
         self.open_since: float | None = None  # None until it opens, and again after each failure
         self._client, self._deliver = client, deliver
         self._resource_version = resource_version
-        self._closed_at: float | None = time.monotonic() - _REOPENING_SECONDS
+        self._closed_at: float | None = time.monotonic()
         self._error: ApiError | None = None
         self._stop = threading.Event()
         threading.Thread(target=self._follow, daemon=True).start()
@@ -79,6 +79,11 @@ class Stream:
                     self._resource_version = None
                 elif error.code == FORBIDDEN:
                     longest = _LONGEST_PAUSE_IF_FORBIDDEN
+            except Exception as bug:  # a thread that died of it would leave the stream looking open
+                self._error = ApiError(
+                    "unavailable", f"internal error ({type(bug).__name__}); please report it"
+                )
+                self.open_since = None
             self._closed_at = self._closed_at or time.monotonic()
             self._stop.wait(pause * random.uniform(0.5, 1))
             pause = min(2 * pause, longest)
@@ -90,5 +95,5 @@ class Stream:
     def _list(self) -> str:
         listing = self._client.list(*self.read[:2])
         self._deliver(Listed(self.read, listing.resources, self.has_listed))
-        self.has_listed = True
+        self._closed_at, self.has_listed = time.monotonic(), True
         return listing.resource_version

@@ -5,7 +5,7 @@ from dataclasses import astuple
 import pytest
 
 from kubectl_ocpcheck.kube import client as client_module
-from kubectl_ocpcheck.kube.client import reference_writers
+from kubectl_ocpcheck.kube.managed_fields import reference_writers
 from kubectl_ocpcheck.model.catalog import ApiType
 from kubectl_ocpcheck.model.kinds import OAUTH_TOKENS, GroupKind
 from kubectl_ocpcheck.model.resource import Resource

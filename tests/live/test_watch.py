@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.support import faults
-from tests.support.cluster import Cluster
+from tests.support.cluster import Cluster, crd
 from tests.support.control_plane import ControlPlane, wait_for
 from tests.support.objects import config_map, deployment, document, reference
 from tests.support.proxy import RESET, Proxy, Reply, status_reply
@@ -207,3 +207,29 @@ def test_a_loop_with_ever_new_names_stops_being_printed(cluster):
             cluster.delete(faults.child(cluster, f"rendered-{number}", kind="DaemonSet"))
         watch.end(signal.SIGTERM)
     assert len(printed(watch)) == 50 and "21 times" in watch.stderr
+
+
+def test_a_version_that_a_crd_has_just_gained_is_served(cluster):
+    growing = ("growing.example", "Plant", "plants", True)
+    cluster.define((*growing, ["v1"]))
+    plant = cluster.create(document("growing.example/v1", "Plant", "plant", "shop"))
+    with watching(cluster.kubeconfig, "-o", "jsonl") as watch:
+        cluster.patch(crd(*growing, ["v1"]), crd(*growing, ["v1", "v2"]))
+        cluster.create(config_map("new", "shop", reference(plant, apiVersion="growing.example/v2")))
+        cluster.create(config_map("wrong", "shop", reference(plant, apiVersion="growing.example/v3")))
+        watch.until('"wrong"')
+        watch.end(signal.SIGTERM)
+    assert printed(watch) == ["owner-ref-type-unserved ConfigMap/shop/wrong"]
+
+
+def test_a_user_of_one_namespace_gets_the_same_rules(cluster):
+    faults.owner(cluster)
+    rules = [{"apiGroups": ["", "*"], "resources": ["pods", "*"], "verbs": ["get", "list", "watch"]}]
+    kubeconfig = cluster.grant("alice", rules, "shop")
+    with watching(kubeconfig, "-o", "jsonl", "--kinds", "cm", "-n", "shop") as watch:
+        faults.child(cluster, "other-kind", apiVersion="v1", kind="ConfigMap")
+        watch.until('"other-kind"')
+        cluster.delete(faults.child(cluster, "stale", uid=faults.GONE_UID))
+        watch.until('"stale"')
+        watch.end(signal.SIGTERM)
+    assert [line.split()[0] for line in printed(watch)] == ["owner-ref-kind-mismatch", "owner-ref-recreated"]

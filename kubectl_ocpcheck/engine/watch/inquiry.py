@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from kubectl_ocpcheck.kube.client import reference_writers
 from kubectl_ocpcheck.kube.errors import ApiError
+from kubectl_ocpcheck.kube.managed_fields import reference_writers
 from kubectl_ocpcheck.model.kinds import OAUTH_TOKENS, Key
 from kubectl_ocpcheck.model.needs import Need
 from kubectl_ocpcheck.model.resource import Resource

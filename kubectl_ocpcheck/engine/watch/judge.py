@@ -10,16 +10,17 @@ from kubectl_ocpcheck.engine.scan_cluster import ClusterScan
 from kubectl_ocpcheck.engine.watch.inbox import Inbox
 from kubectl_ocpcheck.engine.watch.inquiry import Answer, inquire, overlaid
 from kubectl_ocpcheck.engine.watch.mirror import Mirror, Sighting
-from kubectl_ocpcheck.model.collector import target_of
+from kubectl_ocpcheck.model.collector import Target, target_of
 from kubectl_ocpcheck.model.finding import Finding, Unverified
 from kubectl_ocpcheck.model.needs import EVERY_KIND, Need
 from kubectl_ocpcheck.model.resource import Resource
 from kubectl_ocpcheck.rules.family import Statement
+from kubectl_ocpcheck.rules.owners.reference_rules import TYPE_UNSERVED
 
 _FIRST_LOOK_SECONDS, _NEXT_LOOK_SECONDS = 0.5, 3.0
 # For this long after an owner is deleted, it is ordinary that a child is still made, or still there.
 _CASCADE_SECONDS = 10.0
-_UNDECIDED = Unverified("changing", "a child was deleted before its owner could be looked for")
+_MOST_NAMED = 50
 
 
 @dataclass(eq=False)
@@ -114,25 +115,37 @@ class Judge:
         if reference is None:  # owner labels matter only on an object that stays
             return None if not answer.alive else doubt if doubt.looks == 1 else finding
         target = target_of(self._snapshot, child, reference)
+        uid_then = answer.uids_then.get(target.key)
         deleted_at = self.mirror.deleted_at(reference.uid)
         just_deleted = deleted_at is not None and doubt.seen_at - deleted_at < _CASCADE_SECONDS
-        in_cascade = just_deleted or answer.uids_then.get(target.key) == reference.uid
+        in_cascade = just_deleted or uid_then == reference.uid
         if in_cascade and not answer.alive:
-            return None
+            # A child that was made for an owner which had been replaced already may be a race, or a fault.
+            return self._undecided(child) if uid_then not in (None, "", reference.uid) else None
         if doubt.looks == 1:
-            # The uid could be an object of any type, and the type could be brand new.
-            scopes = {None, *self._scan.request.filters.namespaces}
-            self.mirror.follow(Need(EVERY_KIND, namespace=scope) for scope in scopes)
-            if not target.served:
-                self.mirror.discover_soon()
+            self._look_further(target)
             return doubt
         if not target.served:
-            return finding if self.mirror.discovered_at > doubt.seen_at else doubt
+            confirmed = self.mirror.discovered_at > doubt.seen_at
+            return doubt if not confirmed else finding if answer.alive else self._undecided(child)
         if answer.alive:
             return doubt if in_cascade and time.monotonic() - doubt.seen_at < _CASCADE_SECONDS else finding
-        # The child is gone. Its owner was missing when it was made, and would have been seen going.
-        proved = target.key in answer.uids_then and self.mirror.has_followed(target.key, doubt.seen_at)
-        return finding if proved else _UNDECIDED
+        # The child is gone. When it was made its owner had been replaced, or was missing and not seen going.
+        proved = uid_then or (uid_then == "" and self.mirror.has_followed(target.key, doubt.seen_at))
+        return finding if proved else self._undecided(child)
+
+    def _look_further(self, target: Target) -> None:
+        """The uid could be an object of any type, and the type or its version could be brand new."""
+        scopes = {None, *self._scan.request.filters.namespaces}
+        self.mirror.follow(Need(EVERY_KIND, namespace=scope) for scope in scopes)
+        if not target.served:
+            self.mirror.discover_soon()
+
+    def _undecided(self, child: Resource) -> Unverified:
+        name = child.id if len(self.unverified) < _MOST_NAMED else "another child"
+        return Unverified(
+            "changing", f"{name} named an owner that was not found, and was deleted", child.kind
+        )
 
     def _drop(self, uid: str) -> None:
         doubt = self._doubts.pop(uid, None)
@@ -149,4 +162,5 @@ def _is_certain(finding: Finding) -> bool:
     """It rests on an owner that was seen under the reference's uid, and on no absence."""
     lineage = finding.lineage
     seen = lineage is not None and lineage.real is not None and lineage.real.uid == lineage.named.uid
-    return seen or not finding.rests_on
+    # That a version is not served is an absence too, and discovery may be a moment behind.
+    return (seen and finding.rule is not TYPE_UNSERVED) or not finding.rests_on

@@ -93,7 +93,7 @@ class Watch:
         )
 
     def _tick(self) -> None:
-        self._mirror.discover_if_due()
+        self._mirror.keep_up()
         self._inbox.handle_arrivals(_TICK_SECONDS)
         self._judge.look_into_due_doubts()
 

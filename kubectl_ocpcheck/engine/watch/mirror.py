@@ -13,6 +13,7 @@ from kubectl_ocpcheck.model.catalog import Catalog
 from kubectl_ocpcheck.model.kinds import CRD, Key
 from kubectl_ocpcheck.model.needs import Need
 from kubectl_ocpcheck.model.resource import Resource
+from kubectl_ocpcheck.model.snapshot import FORBIDDEN
 from kubectl_ocpcheck.sources.cluster import ClusterSource
 from kubectl_ocpcheck.sources.cluster_reads import Read, broadest, reads_for
 from kubectl_ocpcheck.sources.cluster_watch import Listed, Stream
@@ -38,6 +39,7 @@ class Mirror:
         self._deleted_at: OrderedDict[str, float] = OrderedDict()
         self._discover_at = [time.monotonic() + _DISCOVERY_SECONDS]
         self._discovering = False
+        self._refused = 0
         self.streams: dict[Read, Stream] = {}
         self.discovered_at = time.monotonic()  # when the last discovery that worked began
         self.relists = 0
@@ -63,7 +65,12 @@ class Mirror:
         first, *later = (now + seconds for seconds in _SOON_SECONDS)
         self._discover_at = [min(self._discover_at[0], first), *later]
 
-    def discover_if_due(self) -> None:
+    def keep_up(self) -> None:
+        """Discover when that is due, and replace broad streams that were refused with narrow ones."""
+        refused = sum(self._is_refused(read) for read in self.streams)
+        if refused != self._refused:
+            self._refused = refused
+            self._start_streams()
         now = time.monotonic()
         if self._discover_at[0] <= now and not self._discovering:
             self._discovering = True
@@ -94,7 +101,7 @@ class Mirror:
     def _start_streams(self) -> None:
         wanted = {read for need in self._needs for read in reads_for(need, self._snapshot.catalog)}
         # A user of one namespace is refused the broad streams, and then needs the narrow ones.
-        wanted -= {read for read, stream in self.streams.items() if stream.failure}
+        wanted -= {read for read in self.streams if self._is_refused(read)}
         wanted |= {
             read for read in self._source.listed_at if self._snapshot.catalog.serves(read.api_type.kind)
         }
@@ -105,6 +112,10 @@ class Mirror:
                 self.streams[read] = Stream(
                     self._source.client, read, version, partial(self._inbox.post, self._receive)
                 )
+
+    def _is_refused(self, read: Read) -> bool:
+        failure = self.streams[read].failure
+        return failure is not None and failure.code == FORBIDDEN
 
     def _receive(self, arrival: WatchEvent | Listed) -> None:
         if isinstance(arrival, Listed):
