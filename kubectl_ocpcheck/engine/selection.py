@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kubectl_ocpcheck.model.errors import OcpcheckError
-from kubectl_ocpcheck.model.kinds import ALIASES, NAMESPACE, GroupKind, Key
+from kubectl_ocpcheck.model.kinds import NAMESPACE, GroupKind, Key, main_kind
 from kubectl_ocpcheck.model.resource import Resource
 from kubectl_ocpcheck.model.selector import Selector
 from kubectl_ocpcheck.model.snapshot import Snapshot
@@ -38,7 +38,7 @@ class Selection:
         return self._listed if self.filters.kinds else None
 
     def has(self, resource: Resource) -> bool:
-        filters, kind = self.filters, ALIASES.get(resource.kind, resource.kind)
+        filters, kind = self.filters, main_kind(resource.kind)
         namespace = resource.name if kind == NAMESPACE else resource.namespace
         return (
             (not filters.namespaces or namespace in filters.namespaces)
@@ -62,11 +62,7 @@ class Selection:
     def require_named_objects(self) -> None:
         namespaces = self.filters.namespaces
         for (word, name), (kinds, _) in zip(self.filters.objects, self._objects, strict=True):
-            found = (
-                each
-                for each in self._snapshot
-                if ALIASES.get(each.kind, each.kind) in kinds and each.name == name
-            )
+            found = (each for each in self._snapshot if main_kind(each.kind) in kinds and each.name == name)
             if not name or any(not namespaces or each.namespace in (None, *namespaces) for each in found):
                 continue
             if not self._snapshot.live or not self._snapshot.problems:
@@ -104,4 +100,4 @@ def _kinds_called(word: str, snapshot: Snapshot) -> set[GroupKind]:
         )
     # Like oc, take one group for a bare name: the core group, or else the first that the server lists.
     chosen = [min(matches, key=lambda kind: bool(kind.group))] if snapshot.live else matches
-    return {ALIASES.get(kind, kind) for kind in chosen}
+    return {main_kind(kind) for kind in chosen}

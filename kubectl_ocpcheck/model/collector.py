@@ -7,7 +7,7 @@ A matching uid anywhere else does not save the child.
 from typing import Literal, NamedTuple
 
 from kubectl_ocpcheck.model.finding import Collector
-from kubectl_ocpcheck.model.kinds import ALIASES, EVENT, GroupKind, Key, split_api_version
+from kubectl_ocpcheck.model.kinds import EVENT, GroupKind, Key, main_kind, split_api_version
 from kubectl_ocpcheck.model.resource import Reference, Resource
 from kubectl_ocpcheck.model.snapshot import Snapshot
 from kubectl_ocpcheck.model.well_known import CLOSED_GROUPS, well_known
@@ -52,7 +52,7 @@ def is_of_kind(owner: Resource, target: Target) -> bool:
         return True
     # The `extensions` aliases went away long ago, so they count only where they are known to be served.
     reachable = target.served if kind.group == "extensions" else target.served is not False
-    return bool(reachable) and ALIASES.get(kind, kind) == ALIASES.get(owner.kind, owner.kind)
+    return bool(reachable) and main_kind(kind) == main_kind(owner.kind)
 
 
 def is_in_reach(owner: Resource, child: Resource) -> bool:

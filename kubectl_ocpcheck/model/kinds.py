@@ -72,3 +72,8 @@ ALIASES = {
     GroupKind("extensions", "NetworkPolicy"): GroupKind("networking.k8s.io", "NetworkPolicy"),
     GroupKind("extensions", "PodSecurityPolicy"): GroupKind("policy", "PodSecurityPolicy"),
 }
+
+
+def main_kind(kind: GroupKind) -> GroupKind:
+    """The kind that an alias stands for. Any other kind stands for itself."""
+    return ALIASES.get(kind, kind)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from kubectl_ocpcheck.model.fields import Document, FieldSelection, field_selection, mapping_at, text_at
-from kubectl_ocpcheck.model.kinds import ALIASES, GroupKind, Key
+from kubectl_ocpcheck.model.kinds import GroupKind, Key, main_kind
 from kubectl_ocpcheck.model.selector import Selector
 
 # Stands for the metadata of every type that can own or be owned.
@@ -48,7 +48,7 @@ class BodyFilter:
 
     def of_document(self, kind: GroupKind, document: Document) -> FieldSelection | None:
         """The fields to keep, or None when the metadata is enough."""
-        kind = ALIASES.get(kind, kind)
+        kind = main_kind(kind)
         wanted = any(_selects(need, document) for need in self._needs.get(kind, ()))
         return self._fields[kind] if wanted else None
 

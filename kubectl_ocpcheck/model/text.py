@@ -19,8 +19,8 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else noun + 's'}"
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:

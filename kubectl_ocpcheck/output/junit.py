@@ -12,8 +12,7 @@ from kubectl_ocpcheck.output.phrases import (
     repair_state,
     standing,
     unverified,
-    upgrade_step,
-    verdict,
+    upgrade_outcome,
 )
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -43,12 +42,9 @@ def _cases(report: Report, name: str, source: Source | None) -> Iterator[Element
         broken = {finding.rule.name for finding in findings}
         yield from (_case(rule.name, "no findings") for rule in report.rules if rule.name not in broken)
     if source and source.upgrade and source.upgrade.verdict == "unknown":
-        message = f"{upgrade_step(source.upgrade)} is {verdict(source.upgrade)}"
-        yield _case("upgrade", "verdict", "error", message)
+        yield _case("upgrade", "verdict", "error", upgrade_outcome(source.upgrade))
     elif source and source.upgrade and is_blocked_unseen(report, source):
-        yield _case(
-            "upgrade", "verdict", "skipped", f"{upgrade_step(source.upgrade)} is {verdict(source.upgrade)}"
-        )
+        yield _case("upgrade", "verdict", "skipped", upgrade_outcome(source.upgrade))
     for problem in report.errors:
         if problem.source == name:
             subject = " ".join(filter(None, (problem.code, problem.kind, problem.namespace)))

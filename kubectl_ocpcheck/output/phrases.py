@@ -66,6 +66,10 @@ def upgrade_step(upgrade: Upgrade) -> str:
     return f"Upgrade{start}" + (f" to {upgrade.target}" if upgrade.target else "")
 
 
+def upgrade_outcome(upgrade: Upgrade) -> str:
+    return f"{upgrade_step(upgrade)} is {verdict(upgrade)}"
+
+
 def unverified(case: Unverified) -> str:
     command = f" Collect it with: {case.command}" if case.command else ""
     return f"{case.message} ({counted(case.count, 'case')}){command}"

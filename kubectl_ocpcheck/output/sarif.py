@@ -13,7 +13,7 @@ from kubectl_ocpcheck.model.fields import Document, to_pointer
 from kubectl_ocpcheck.model.finding import Finding, Rule
 from kubectl_ocpcheck.model.report import Report
 from kubectl_ocpcheck.model.text import printable
-from kubectl_ocpcheck.output.phrases import is_blocked_unseen, unverified, upgrade_step, verdict
+from kubectl_ocpcheck.output.phrases import is_blocked_unseen, unverified, upgrade_outcome
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
@@ -104,12 +104,10 @@ def _notifications(report: Report) -> Iterator[Document]:
     for source in report.sources:
         if source.upgrade and source.upgrade.verdict == "unknown":
             yield _notification(
-                "error",
-                "verdict-unknown",
-                f"{source.name}: {upgrade_step(source.upgrade)} is {verdict(source.upgrade)}",
+                "error", "verdict-unknown", f"{source.name}: {upgrade_outcome(source.upgrade)}"
             )
         elif source.upgrade and is_blocked_unseen(report, source):
-            text = f"{source.name}: {upgrade_step(source.upgrade)} is {verdict(source.upgrade)}"
+            text = f"{source.name}: {upgrade_outcome(source.upgrade)}"
             yield _notification("warning", "verdict-blocked", text)
     for case in report.unverified:
         yield _notification("note", case.code, f"{case.source}: {unverified(case)}")

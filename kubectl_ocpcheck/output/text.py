@@ -63,7 +63,7 @@ def _source(source: Source, style: Style) -> Iterator[str]:
     if upgrade.verdict == "unknown" and upgrade.cause:
         yield style.paragraph(f"No verdict: {upgrade.cause}.", "  ")
     if upgrade.gates:
-        rows = [
+        rows: list[dict[str, str | None]] = [
             {
                 "GATE": gate.name,
                 "STATE": gate.state.replace("-", " "),
@@ -72,7 +72,7 @@ def _source(source: Source, style: Style) -> Iterator[str]:
             }
             for gate in upgrade.gates
         ]
-        yield style.table([dict(row) for row in rows], states=["STATE"])
+        yield style.table(rows, states=["STATE"])
 
 
 def _reported(upgrade: Upgrade) -> str:

@@ -23,9 +23,8 @@ class Patcher:
         self._dry_run = dry_run
         # What a dry run would have stored, for the preconditions of the steps after it.
         self._pretended: dict[Key, Document] = {}
-        self.may_have_written = (
-            False  # in the last step; a failed patch can be stored, and only its reply lost
-        )
+        # In the last step. A failed patch can be stored, and only its reply lost.
+        self.may_have_written = False
 
     def carry_out(self, step: Step) -> Step:
         self.may_have_written = False

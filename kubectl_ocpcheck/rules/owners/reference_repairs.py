@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kubectl_ocpcheck.model.collector import is_doomed, standing, target_of
 from kubectl_ocpcheck.model.fields import Path
-from kubectl_ocpcheck.model.kinds import ALIASES, CRD, NAMESPACE, GroupKind, split_api_version
+from kubectl_ocpcheck.model.kinds import ALIASES, CRD, NAMESPACE, GroupKind, main_kind, split_api_version
 from kubectl_ocpcheck.model.repair import Change, Precondition, Repair
 from kubectl_ocpcheck.model.resource import Resource
 from kubectl_ocpcheck.model.snapshot import Snapshot
@@ -24,7 +24,7 @@ def repair_reference(
     snapshot: Snapshot, child: Resource, position: int, owners: list[Resource]
 ) -> Repair | None:
     """`owners` are the candidates: a repair needs exactly one, aliases aside."""
-    if len({(ALIASES.get(o.kind, o.kind), o.namespace, o.name) for o in owners}) != 1:
+    if len({(main_kind(o.kind), o.namespace, o.name) for o in owners}) != 1:
         return None
     owner = min(owners, key=lambda candidate: candidate.kind in ALIASES)
     old = child.references[position]
@@ -51,13 +51,11 @@ def repair_reference(
     witnesses = [owner.id._replace(api_version=api_version)]
     if kept_by_stall:
         witnesses += (ancestor.id for ancestor in _ancestors(snapshot, owner))
-    risk = (
-        "adopts a new owner"
-        if adopts
-        else _risk_of_ending_a_stall(snapshot, child)
-        if kept_by_stall
-        else None
-    )
+    risk = None
+    if adopts:
+        risk = "adopts a new owner"
+    elif kept_by_stall:
+        risk = _risk_of_ending_a_stall(snapshot, child)
     preconditions = tuple(Precondition("present", witness) for witness in witnesses)
     ends_stall = standing(snapshot, child, old) != "dangling"
     return Repair(changes, risk if child.stored else None, preconditions, ends_stall=ends_stall)

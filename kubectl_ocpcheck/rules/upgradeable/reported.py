@@ -48,8 +48,8 @@ _NAMED_OPERATOR = re.compile(r"Cluster operator (\S+) (?:should not|cannot) be u
 
 def check_operators(update: Update, closed: list[GateCheck]) -> Iterator[Result]:
     operators = update.objects(CLUSTER_OPERATOR)
-    if not operators or update.snapshot.gap(CLUSTER_OPERATOR) not in (None, NOT_COLLECTED):
-        code = update.snapshot.gap(CLUSTER_OPERATOR) or NOT_COLLECTED
+    code = update.snapshot.gap(CLUSTER_OPERATOR) or NOT_COLLECTED
+    if not operators or code != NOT_COLLECTED:
         yield Undecided.unread(code, CLUSTER_OPERATOR)._replace(voids_verdict=True)
     explained = 0
     for operator in operators:
