@@ -4,39 +4,14 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from kubectl_ocpcheck.documents.decode import decode
-from kubectl_ocpcheck.documents.errors import DocumentError
 from kubectl_ocpcheck.documents.kustomize_patches import KUSTOMIZATION_NAMES, list_patch_entries, list_paths
-from kubectl_ocpcheck.documents.limits import MAX_WHOLE_BYTES
-from kubectl_ocpcheck.documents.parse import parse_documents
-from kubectl_ocpcheck.model.fields import Document, text_at
+from kubectl_ocpcheck.documents.on_disk import KustomizationFile, find_git_root, read_kustomization
+from kubectl_ocpcheck.model.fields import text_at
 
 _SKIPPED_FOLDERS = (".git", ".terraform", ".tox", ".venv", "node_modules")
 # Outside Git nothing marks the root, so the search goes only as far as `overlays/prod` beside `base`.
 _DEPTH_OUTSIDE_GIT = 2
-
-
-class KustomizationFile(NamedTuple):
-    """A kustomization or a Component."""
-
-    path: str
-    text: str
-    document: Document | None  # None if it cannot be read
-
-    @property
-    def folder(self) -> str:
-        return os.path.dirname(self.path)
-
-    @property
-    def shown(self) -> str:
-        return self.path.removeprefix(os.getcwd() + os.sep)
-
-    def locate(self, path: str) -> str:
-        """The real path of a file or folder that it names."""
-        # The system refuses even to look for a name with a zero byte.
-        return os.path.realpath(os.path.join(self.folder, path)) if path.isprintable() else ""
 
 
 class KustomizationFinder:
@@ -85,10 +60,9 @@ class KustomizationFinder:
                     waiting.append(component)
 
     def _search_around(self, file: Path) -> None:
-        for folder in file.parents:
-            if os.path.exists(folder / ".git"):
-                self._search(folder)
-                return
+        if root := find_git_root(file.parent):
+            self._search(root)
+            return
         for folder in file.parents:
             if self._read(str(folder)):
                 self._search(folder.parent, _DEPTH_OUTSIDE_GIT)
@@ -106,7 +80,7 @@ class KustomizationFinder:
 
     def _read(self, folder: str) -> KustomizationFile | None:
         if folder not in self._by_folder:
-            self._by_folder[folder] = kustomization = _read_kustomization(folder)
+            self._by_folder[folder] = kustomization = read_kustomization(folder)
             if kustomization:
                 self._index(kustomization)
         return self._by_folder[folder]
@@ -119,28 +93,3 @@ class KustomizationFinder:
         patch_files = [text_at(entry, "path") for entry in list_patch_entries(document)]
         for name in filter(None, (*list_paths(document, "resources", "bases", "components"), *patch_files)):
             self._users[kustomization.locate(name)].append(kustomization)
-
-
-def read_text(path: str) -> str | None:
-    """None if it cannot be read."""
-    try:
-        if not os.path.isfile(path) or os.path.getsize(path) > MAX_WHOLE_BYTES:
-            return None
-        return decode(Path(path).read_bytes()).text
-    except (OSError, DocumentError):
-        return None
-
-
-def _read_kustomization(folder: str) -> KustomizationFile | None:
-    paths = [os.path.join(folder, name) for name in KUSTOMIZATION_NAMES]
-    path = next(filter(os.path.isfile, paths), None)
-    if not folder or path is None:
-        return None
-    text = read_text(path)
-    if text is None:
-        return KustomizationFile(path, "", None)
-    documents = parse_documents(text)
-    if not documents:
-        return KustomizationFile(path, text, {})
-    value = documents[0].value
-    return KustomizationFile(path, text, value if isinstance(value, dict) else None)

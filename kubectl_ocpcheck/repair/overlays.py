@@ -13,11 +13,11 @@ from kubectl_ocpcheck.documents.kustomize_patches import (
     list_patch_entries,
     list_written_fields,
 )
+from kubectl_ocpcheck.documents.on_disk import KustomizationFile, read_text
 from kubectl_ocpcheck.documents.parse import parse_documents
 from kubectl_ocpcheck.model.fields import Document, Path, from_pointer, text_at
 from kubectl_ocpcheck.model.objects.resource import Resource
 from kubectl_ocpcheck.model.repairs.repair import ABSENT, Change, Repair
-from kubectl_ocpcheck.repair.kustomizations import KustomizationFile, read_text
 
 # These read no label or annotation of an object, and replace no map of them.
 _HARMLESS_FIELDS = {

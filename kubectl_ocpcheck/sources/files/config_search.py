@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from kubectl_ocpcheck.documents.on_disk import find_git_root
 from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.sources.files.dumps.units import detect_dump_on_disk
 from kubectl_ocpcheck.sources.files.inputs.entries import is_archive_name
@@ -25,9 +26,8 @@ def find_config(paths: Sequence[str]) -> str | None:
 
 def _search_upwards(start: Path) -> Path | None:
     own_folder = start if os.path.isdir(start) else start.parent
-    folders = [own_folder, *own_folder.parents]
-    git_root = next((folder for folder in folders if os.path.exists(folder / ".git")), None)
-    for folder in folders:
+    git_root = find_git_root(own_folder)
+    for folder in (own_folder, *own_folder.parents):
         config = folder / _NAME
         # Anyone can put a file in a shared folder such as /tmp.
         if os.path.isfile(config) and (git_root or folder == own_folder or _is_users(config)):
