@@ -8,7 +8,7 @@ LIMIT = "limit"
 TEMPLATE = "template"
 
 UNRENDERED = (
-    "this template is not valid YAML around its actions; render it first (`helm template`), or leave it "
+    "this template is not valid YAML around its actions; render it (a chart with --render), or leave it "
     "out with --exclude"
 )
 

@@ -129,3 +129,29 @@ PIECES += [
 def test_any_text_is_read_without_a_crash_and_keeps_its_lines(text):
     masked = parse_authored(text).text
     assert list(map(len, masked.splitlines(keepends=True))) == list(map(len, text.splitlines(keepends=True)))
+
+
+BROKEN_BRANCH = """\
+kind: Service
+metadata:
+  {{- if .Named }}
+  name: web
+  {{- end }}
+  labels:
+    {{- range .Extra }}
+    - {{ . | nindent 6 }}
+    {{- end }}
+    app: web
+"""
+
+
+def test_a_broken_branch_leaves_the_rest_of_its_document_and_counts_as_unknown():
+    value, open_paths = only_document(BROKEN_BRANCH)
+    assert value == {"kind": "Service", "metadata": {"name": "web", "labels": {"app": "web"}}}
+    assert ("metadata", "labels") in open_paths
+    assert parse_authored(BROKEN_BRANCH).left_to_actions == 1
+
+
+def test_a_branch_around_the_whole_document_hides_no_error():
+    (document,) = parse_authored("{{- if .On }}\nname: {{ .Name }}\n  a: b: c\n{{- end }}\n").documents
+    assert document.error

@@ -5,7 +5,7 @@ An action that is part of a key or a value is disguised as ordinary letters. Any
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from kubectl_ocpcheck.documents.go_template.actions import Action, Block, find_actions, find_blocks
@@ -40,9 +40,15 @@ class ErasedActions(NamedTuple):
 class Masked:
     """A template as text that a YAML parser can take. All branches of its conditionals are kept."""
 
-    def __init__(self, template: str, first_branches_in: Sequence[range] = ()) -> None:
-        """Within the stretches `first_branches_in`, what follows an `else` is left out."""
+    def __init__(
+        self, template: str, first_branches_in: Sequence[range] = (), left_out: Collection[int] = ()
+    ) -> None:
+        """Within the stretches `first_branches_in`, what follows an `else` is left out.
+
+        So are the whole blocks that start at the offsets `left_out`.
+        """
         self._template = template
+        self._left_out = left_out
         self._actions = find_actions(template)
         self.blocks = find_blocks(self._actions, len(template))
         self.erasures: list[ErasedActions] = []
@@ -78,20 +84,22 @@ class Masked:
             written = template[stretch.start : stretch.end]
             between = template[position : stretch.start]
             erased = _to_erased(template, stretch)
+            if any(stretch.start <= start < stretch.end for start in self._left_out):
+                erased = ErasedActions(stretch.start, stretch.end, writes=True)
             if erased is None:
                 pieces += [between, _disguise(written)]
             else:
                 self.erasures.append(erased)
                 # A tab may indent an action, and YAML allows none.
                 indent = between.removeprefix(between.rstrip(" \t"))
-                pieces += [between.removesuffix(indent), _erase(indent + written)]
+                pieces += [between.removesuffix(indent), erase(indent + written)]
             position = stretch.end
         return "".join([*pieces, template[position:]])
 
     def _find_stretches(self, first_branches_in: Sequence[range]) -> Iterator[Action]:
         """The actions, some of them widened over text that is not to be read.
 
-        That text is a `define`, a block on one line, or the later branches of a block in `first_branches_in`.
+        That text is a `define`, a block on one line, or what was to be left out.
         """
         blocks = {block.start: block for block in self.blocks if block.is_closed}
         later_branches = {}
@@ -105,6 +113,9 @@ class Masked:
             opened = blocks.get(action.start)
             if opened and opened.word == "define":
                 action = action._replace(end=opened.end)
+            elif opened and opened.start in self._left_out:
+                action = action._replace(end=opened.end)
+                self.branches_left_out += 1
             elif opened and not LINE_BREAK.search(self._template, opened.start, opened.end):
                 action = action._replace(end=opened.end, writes=True)
             elif action.start in later_branches:
@@ -193,10 +204,10 @@ def _follows_closing_quote(before: str) -> bool:
 
 def _disguise(written: str) -> str:
     first_line_end = find_line_end(written, 0)
-    return written[:first_line_end].translate(_DISGUISE) + _erase(written[first_line_end:])
+    return written[:first_line_end].translate(_DISGUISE) + erase(written[first_line_end:])
 
 
-def _erase(written: str) -> str:
+def erase(written: str) -> str:
     return _WITHIN_A_LINE.sub(" ", written)
 
 

@@ -6,14 +6,16 @@ from typing import Any
 
 from kubectl_ocpcheck.documents.edit.layout import InexactEdit, Node, parse_layout
 from kubectl_ocpcheck.documents.errors import BROKEN, TEMPLATE, UNRENDERED
+from kubectl_ocpcheck.documents.go_template.actions import Block
 from kubectl_ocpcheck.documents.go_template.holes import find_holes
-from kubectl_ocpcheck.documents.go_template.masking import ErasedActions, Masked, reveal
-from kubectl_ocpcheck.documents.parse import Parsed, parse_documents
+from kubectl_ocpcheck.documents.go_template.masking import ErasedActions, Masked, erase, reveal
+from kubectl_ocpcheck.documents.parse import Parsed, find_content_start, parse_documents
 from kubectl_ocpcheck.documents.positions import count_lines
 from kubectl_ocpcheck.model.fields import Path, value_at
 
 _WRITTEN_BY_AN_ACTION = "{{ ... }}"
-_NEXT_STEP = "correct it, render it first (`helm template`), or leave it out with --exclude"
+_NEXT_STEP = "correct it, render it (a chart with --render), or leave it out with --exclude"
+_MOST_ATTEMPTS = 50
 _NO_END = "this template action has no `{{ end }}` or `{% end... %}`; add it"
 
 
@@ -27,6 +29,9 @@ class Unrendered:
         failed = [range(document.start, document.end) for document in parsed if document.error]
         if failed:
             self.masked = Masked(template, first_branches_in=failed)
+            parsed = parse_documents(self.masked.text)
+        if broken := _find_broken_blocks(self.masked, parsed):
+            self.masked = Masked(template, first_branches_in=failed, left_out=broken)
             parsed = parse_documents(self.masked.text)
         self._open_paths: dict[int, set[Path]] = {}  # these two by the start of the document
         self._layouts: dict[int, Node] = {}
@@ -88,6 +93,29 @@ class Unrendered:
                 line = 1 + count_lines(self.masked.text, 0, block.start)
                 yield Parsed(0, block.end, value=None, error=_NO_END, line=line, code=TEMPLATE)
                 return
+
+
+def _find_broken_blocks(masked: Masked, documents: list[Parsed]) -> set[int]:
+    """The starts of the conditionals and loops without which their documents are valid YAML."""
+    broken: set[int] = set()
+    for document in (each for each in documents if each.code == BROKEN):
+        text = masked.text[document.start : document.end]
+        content = range(find_content_start(masked.text, document.start), document.end + 1)
+        blocks = [each for each in masked.blocks if each.start in content and each.end in content]
+        # The smallest loss comes first.
+        attempts = [[block] for block in sorted(blocks, key=lambda block: block.end - block.start)]
+        for attempt in [*attempts[:_MOST_ATTEMPTS], blocks]:
+            if _parses_without(text, attempt, offset=document.start):
+                broken.update(block.start for block in attempt)
+                break
+    return broken
+
+
+def _parses_without(text: str, blocks: list[Block], offset: int) -> bool:
+    for block in blocks:
+        start, end = block.start - offset, block.end - offset
+        text = text[:start] + erase(text[start:end]) + text[end:]
+    return not any(document.error for document in parse_documents(text))
 
 
 def _mark_as_unknown(document: Any, path: Path) -> None:
