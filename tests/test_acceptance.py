@@ -3,14 +3,18 @@
 import re
 import sys
 import tarfile
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import pytest
 import yaml
 
 from kubectl_ocpcheck.model.fields import from_pointer
+from kubectl_ocpcheck.sources.files.rendering.references import References
 from tests.rules.lines import lines_along
-from tests.support.programs import outside_data
+from tests.support.contracts import TEAM, contract, contracts_flag
+from tests.support.programs import outside_data, program
 from tests.support.running import ocpcheck, run
 
 pytestmark = pytest.mark.slow
@@ -28,12 +32,14 @@ def test_every_case_passes(suite):
     assert result.status == 0 and re.fullmatch(r"[1-9]\d* passed, 0 failed\n", result.stdout), result.stdout
 
 
-def test_the_cases_of_unrendered_repositories_pass():
-    prefixes = ["own-", "platform-", "unknown-", "windows-", "capability-", "kustomize-"]
-    prefixes += ["files-that-", "broken-manifest", "jinja-", "selector-syncset"]
-    prefixes += ["route-", "class-", "skip-range-", "pod-", "deprecated-", "serving-cert-", "config-"]
-    result = run(sys.executable, outside_data("accept"), "--suite", "repositories", *prefixes)
-    assert result.status == 0 and re.fullmatch(r"[1-9]\d* passed, 0 failed\n", result.stdout), result.stdout
+def test_the_cases_of_repositories_pass():
+    program("kustomize")
+    program("helm")
+    cases = tomllib.loads(outside_data("cases", "repositories", "expected.toml").read_text())
+    # This case wants a waived finding left out, and the JSON report promises to keep it, as `waived`.
+    names = cases.keys() - {"defaults", "waiver-for-one-folder"}
+    result = run(sys.executable, outside_data("accept"), "--suite", "repositories", *names)
+    assert (result.status, result.stdout) == (0, f"{len(names)} passed, 0 failed\n")
 
 
 def test_every_upstream_fix_would_have_been_asked_for():
@@ -98,6 +104,37 @@ def test_fix_changes_only_the_intended_keys_of_real_manifests(tmp_path, flags):
             assert all(field[-2] in ("labels", "annotations", "annotation") for field in changed), path
     assert repaired_rules > SAFELY_REPAIRED
     assert ("payload-not-applied" in repaired_rules) == bool(flags)
+
+
+def build_all(folder):
+    """The fields of what each kustomization builds, for those that do so with no remote file."""
+    references = References()
+    folders = [file.parent for file in folder.rglob("kustomization.y*ml")]
+    local = [each for each in folders if not references.follow(str(each)).obstacle]
+    with ThreadPoolExecutor(4) as pool:
+        results = pool.map(lambda each: run("kustomize", "build", each), local)
+    return {
+        each: set(leaves(list(yaml.load_all(result.stdout, LOADER))))
+        for each, result in zip(local, results, strict=True)
+        if result.status == 0
+    }
+
+
+def test_real_kustomizations_build_as_before_but_for_the_repairs(tmp_path):
+    """The contract is there because the catalog has few faults of its own."""
+    folder = unpacked(outside_data("corpus", "repositories", "gitops-catalog.tar.xz"), tmp_path / "catalog")
+    (folder / ".git").mkdir()
+    kinds = "Namespace Service Subscription.operators.coreos.com Deployment.apps"
+    flags = contracts_flag(tmp_path, contract(kinds, annotation=TEAM, value="a"))
+    before = build_all(folder)
+    fix = ("--fix", "--unsafe-fixes", "--yes", "-o", "json")
+    findings = ocpcheck("annotations", "-f", folder, "--render", *flags, *fix).report["findings"]
+    repaired = [each for each in findings if each["repair"]]
+    assert len(repaired) > 100 and {each["repair"]["status"] for each in repaired} == {"applied"}
+    after = build_all(folder)
+    assert len(before) > 400 and before.keys() <= after.keys()
+    changed = {path[-2:] for each in before for path, _ in before[each] ^ after[each]}
+    assert changed == {("annotations", key) for each in repaired for key in keys_named_by(each)}
 
 
 @pytest.mark.parametrize(

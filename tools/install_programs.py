@@ -16,6 +16,8 @@ GROUPS = {
         "kubernetes-client 1.34.*",
         "openshift-cli",
         "prometheus",
+        "kustomize",
+        "kubernetes-helm",
         "zsh",
         "fish",
     ],

@@ -31,6 +31,10 @@ def parse_arguments(parser: Parser, words: Sequence[str]) -> Namespace:
     arguments, unknown = command.parse_known_intermixed_args(list(fill_optional_values(command, rest)))
     if unknown:
         _refuse_flag(command, next((word for word in unknown if word.startswith("-")), ""))
+    if getattr(arguments, "kustomization", None):
+        if arguments.paths or arguments.excluded:
+            command.error("-k builds one kustomization, so it does not go with -f or --exclude; use --render")
+        arguments.paths = [arguments.kustomization]
     return arguments
 
 

@@ -3,6 +3,7 @@
 import os
 from argparse import Namespace
 
+from kubectl_ocpcheck.cli.flags import RENDERING_COMMANDS
 from kubectl_ocpcheck.engine.contracts import with_contracts
 from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.rules.registry import Registry
@@ -30,6 +31,8 @@ def apply_config(path: str, arguments: Namespace, registry: Registry) -> Registr
         arguments.waivers = file.resolve(config.waivers)
     if config.graph_data and not arguments.graph_data and arguments.command in ("upgradeable", "all"):
         arguments.graph_data = file.resolve(config.graph_data)
+    if arguments.render is None and arguments.paths and arguments.command in RENDERING_COMMANDS:
+        arguments.render = config.render
     arguments.fail_on = arguments.fail_on or config.fail_on
     arguments.all_workloads = arguments.all_workloads or config.all_workloads
     return registry

@@ -7,6 +7,7 @@ from argparse import ArgumentParser
 from collections.abc import Callable
 
 from kubectl_ocpcheck.cli.values import (
+    parse_boolean,
     parse_comma_list,
     parse_duration,
     parse_https_url,
@@ -14,6 +15,8 @@ from kubectl_ocpcheck.cli.values import (
     parse_positive,
 )
 from kubectl_ocpcheck.output.report.formats import FORMATS
+
+RENDERING_COMMANDS = ("annotations", "owners", "all")
 
 
 def add_general_flags(parser: ArgumentParser) -> None:
@@ -72,6 +75,36 @@ def add_source_flags(parser: ArgumentParser, with_fleet: bool = True) -> None:
         default=8,
         metavar="N",
         help="how many of --contexts to check at once (default: 8)",
+    )
+
+
+def add_render_flags(parser: ArgumentParser, command: str) -> None:
+    if command not in RENDERING_COMMANDS:
+        parser.set_defaults(render=None, kustomization=None)
+        return
+    add = parser.add_argument_group("rendering (nothing is fetched, and no plugin runs)").add_argument
+    add(
+        "--render",
+        nargs="?",
+        type=parse_boolean,
+        const="true",
+        metavar="BOOL",
+        help="with -f, check what kustomize and helm build",
+    )
+    add(
+        "-k",
+        "--kustomize",
+        dest="kustomization",
+        type=parse_name,
+        metavar="DIR",
+        help="build this one kustomization, and check the result",
+    )
+    add(
+        "--build-timeout",
+        type=parse_duration,
+        default="2m",
+        metavar="DURATION",
+        help="the limit for each build; 0 is none (default: 2m)",
     )
 
 

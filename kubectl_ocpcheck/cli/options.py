@@ -4,7 +4,13 @@ import re
 from argparse import Namespace
 
 from kubectl_ocpcheck.cli.connection import read_connection_flags
-from kubectl_ocpcheck.engine.options import CheckOptions, RepairOptions, SourceOptions, TreeOptions
+from kubectl_ocpcheck.engine.options import (
+    CheckOptions,
+    RenderOptions,
+    RepairOptions,
+    SourceOptions,
+    TreeOptions,
+)
 from kubectl_ocpcheck.engine.request import Request, choose_rules
 from kubectl_ocpcheck.engine.selection import Filters
 from kubectl_ocpcheck.engine.waivers import Waivers
@@ -31,6 +37,7 @@ def build_check_options(arguments: Namespace, registry: Registry) -> CheckOption
         max_requests=arguments.max_requests,
         paths=tuple(arguments.paths),
         exclusions=_read_exclusions(arguments),
+        render=_read_render_options(arguments),
         contexts=tuple(arguments.contexts),
         max_clusters=arguments.max_clusters,
         cluster_timeout=arguments.cluster_timeout,
@@ -75,6 +82,14 @@ def _read_exclusions(arguments: Namespace) -> Exclusions:
     if arguments.excluded and not arguments.paths:
         raise OcpcheckError("--exclude leaves out files below what -f names; add -f, or select with -n or -l")
     return Exclusions(arguments.excluded, arguments.excluded_from)
+
+
+def _read_render_options(arguments: Namespace) -> RenderOptions | None:
+    if not arguments.render and not arguments.kustomization:
+        return None
+    if not arguments.paths:
+        raise OcpcheckError("--render builds the kustomizations and charts below what -f names; add -f")
+    return RenderOptions(timeout=arguments.build_timeout, kustomization=arguments.kustomization)
 
 
 def build_tree_options(arguments: Namespace) -> TreeOptions:

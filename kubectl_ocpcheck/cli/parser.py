@@ -248,6 +248,7 @@ def _add_arguments(parser: Parser, command: str) -> None:
         flags.add_update_flags(parser)
     if command in CHECKS:
         flags.add_source_flags(parser)
+        flags.add_render_flags(parser, command)
         flags.add_output_flags(parser)
         flags.add_selection_flags(parser, command)
         flags.add_repair_flags(parser, command)

@@ -13,6 +13,14 @@ DryRun = Literal["none", "client", "server"]
 
 
 @dataclass(frozen=True, kw_only=True)
+class RenderOptions:
+    """--render, or -k."""
+
+    timeout: float  # seconds for each build; 0 is no limit
+    kustomization: str | None = None  # the only folder to build
+
+
+@dataclass(frozen=True, kw_only=True)
 class SourceOptions:
     """Where the objects come from: `paths`, or else the clusters of `contexts`, or else one cluster."""
 
@@ -20,6 +28,7 @@ class SourceOptions:
     max_requests: int
     paths: tuple[str, ...] = ()
     exclusions: Exclusions | None = None  # what is not read below `paths`
+    render: RenderOptions | None = None
     contexts: tuple[str, ...] = ()
     max_clusters: int = 1
     cluster_timeout: float | None = None  # seconds; 0 is no limit

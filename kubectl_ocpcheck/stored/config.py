@@ -28,6 +28,7 @@ class Config(Struct, rename="camel", forbid_unknown_fields=True):
     waivers: Annotated[Text | None, Meta(description="A file of waivers")] = None
     fail_on: Annotated[FailOn, Meta(description="The lowest severity that gives exit 1")] = "error"
     all_workloads: Annotated[bool, Meta(description="Require pinning of every workload")] = False
+    render: Annotated[bool, Meta(description="Check what kustomize and Helm build")] = False
     graph_data: Annotated[Text | None, Meta(description="A folder or tarball of update graph data")] = None
 
 

@@ -35,7 +35,7 @@ def files_with_findings(done):
 def test_the_stored_sample_opens_whole_and_fits_the_published_schema():
     path = Path(__file__).parent / "stored_config_v1" / "config.yaml"
     document = yaml.safe_load(path.read_text())
-    assert msgspec.to_builtins(load_config(str(path)).config) == document
+    assert msgspec.to_builtins(load_config(str(path)).config).items() >= document.items()
     schema = json.loads((CHECKOUT / "docs" / "config.schema.json").read_text())
     assert schema == build_json_schema()
     jsonschema.validate(document, schema)

@@ -17,7 +17,7 @@ from kubectl_ocpcheck.cli.values import parse_comma_list
 FILES = 0
 NO_SPACE = 2
 NO_FILES = 4
-_PATH_METAVARS = ("PATH", "PATTERN", "FILE", "PLAN")
+_PATH_METAVARS = ("PATH", "DIR", "PATTERN", "FILE", "PLAN")
 
 
 class Completion(NamedTuple):

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kubectl_ocpcheck.engine.baseline import with_rechecked
+from kubectl_ocpcheck.engine.options import SourceOptions
 from kubectl_ocpcheck.engine.reporting import build_report
 from kubectl_ocpcheck.engine.request import Request
 from kubectl_ocpcheck.engine.scan.offers import withdraw_refused_repairs
-from kubectl_ocpcheck.engine.selection import Selection
+from kubectl_ocpcheck.engine.scan.rendered import trace_to_sources
+from kubectl_ocpcheck.engine.selection import Filters, Selection
 from kubectl_ocpcheck.model.encodings import NOT_UTF8, has_undecoded_bytes, mask_undecoded_bytes
 from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.model.progress import Progress
@@ -22,7 +24,30 @@ def scan_files(
     request: Request, paths: Sequence[str], progress: Progress, exclusions: Exclusions | None = None
 ) -> Report:
     sources = read_files(paths, request.field_mask, progress, exclusions)
-    return Report.joined([_scan(request, source, paths) for source in _select_sources(request, sources)])
+    report = _scan_all(request, _select_sources(request, sources), paths)
+    return replace(report, findings=withdraw_refused_repairs(report.findings))
+
+
+def scan_rendered_files(request: Request, options: SourceOptions, progress: Progress) -> Report:
+    from kubectl_ocpcheck.sources.files import rendered_source  # most runs start no program
+
+    render, paths, mask = options.render, options.paths, request.field_mask
+    assert render
+    if render.kustomization:
+        sources = rendered_source.render_kustomization(render.kustomization, mask, progress, render.timeout)
+    else:
+        sources = rendered_source.render_files(paths, mask, progress, options.exclusions, render.timeout)
+    report = _scan_all(request, _select_sources(request, sources.rendered), paths)
+    if not report.findings:
+        return report
+    # A selection goes by the names that a build gives, which the files may not have.
+    unrendered = _scan_all(request._replace(filters=Filters(), baseline=None), sources.unrendered, paths)
+    findings = trace_to_sources(report.findings, withdraw_refused_repairs(unrendered.findings))
+    return replace(report, findings=findings)
+
+
+def _scan_all(request: Request, sources: list[FileSource], paths: Sequence[str]) -> Report:
+    return Report.joined([_scan(request, source, paths) for source in sources])
 
 
 def _select_sources(request: Request, sources: list[FileSource]) -> list[FileSource]:
@@ -54,7 +79,7 @@ def _scan(request: Request, source: FileSource, paths: Sequence[str]) -> Report:
     statements += [Note(text) for text in source.notes]
     report = build_report(snapshot, statements, request, selection)
     report = with_rechecked(report, snapshot, results, request, selection)
-    findings = withdraw_refused_repairs(tuple(map(_note_encoding, report.findings)))
+    findings = tuple(map(_note_encoding, report.findings))
     return replace(report, findings=_with_lines(findings, source))
 
 

@@ -55,10 +55,12 @@ class Scanner:
             )
 
     def _check_files(self) -> Report:
-        from kubectl_ocpcheck.engine.scan.files import scan_files
+        from kubectl_ocpcheck.engine.scan.files import scan_files, scan_rendered_files
 
         with self._ui.progress("Reading") as progress:
             progress.expect(_UNITS_OF_CHECKING)
+            if self.source.render:
+                return scan_rendered_files(self.request, self.source, progress)
             return scan_files(self.request, self.source.paths, progress, self.source.exclusions)
 
     def _check_fleet(self) -> Report:

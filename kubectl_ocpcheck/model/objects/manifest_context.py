@@ -8,6 +8,7 @@ from kubectl_ocpcheck.model.fields import ANY_KEY, Path
 
 # What lists or wraps a manifest: a kustomization, an ACM Policy, an OpenShift Template or a Hive SyncSet.
 AppliedBy = Literal["kustomization", "policy", "template", "syncset"]
+BuildTool = Literal["kustomize", "helm"]
 
 # A template action, a Jinja statement, or a variable such as `${NAME}` or kustomize's `$(NAME)`.
 # A bare `$NAME` counts only in the last word, since scripts and prose have dollar signs too.
@@ -50,6 +51,13 @@ class TemplatedPath(NamedTuple):
         return len(field) == depth or field[depth] not in self.shown
 
 
+class BuiltBy(NamedTuple):
+    """The kustomization or chart whose output holds an object."""
+
+    tool: BuildTool
+    folder: str  # as shown to the user
+
+
 class ManifestContext(NamedTuple):
     """What the files say of a manifest, besides its fields."""
 
@@ -61,6 +69,7 @@ class ManifestContext(NamedTuple):
     templated_paths: tuple[TemplatedPath, ...] = ()
     supplied: frozenset[Path] = frozenset()  # fields that a kustomization or its wrapper writes into it
     kustomizations: frozenset[str] = frozenset()  # the locations of those that build it
+    built_by: BuiltBy | None = None  # set if it was rendered, and not read from its file
 
     @property
     def is_kustomized(self) -> bool:

@@ -77,11 +77,14 @@ def read_deletion(finalizers: tuple[str, ...], due: str) -> Deletion:
 NO_DELETION = read_deletion((), "")
 
 
+WHOLE_FILE = -1
+
+
 class Origin(NamedTuple):
     """The place in a file from which an object was read."""
 
     file: str  # as shown to the user; for a plain file, also the path that opens it
-    document: int  # position among the file's documents
+    document: int  # position among the file's documents; WHOLE_FILE if a rendered object fits none of them
     item: Path = ()  # where the object is inside that document, such as ("items", 3)
     editable: bool = False  # False for evidence: archives, must-gathers and stdin
     collection: str = ""  # the same for all that one run of a collecting tool wrote

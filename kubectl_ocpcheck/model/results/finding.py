@@ -133,6 +133,7 @@ class RunDetails(NamedTuple):
     baseline: Literal["new", "known"] | None = None  # with --baseline, whether that report has it too
     writer: str | None = None  # in a watch: the field manager that wrote the reference
     occurrences: int = 1  # in a watch: how often the object was made with this fault
+    manifest: Resource | None = None  # for a rendered object with a repair: what its file holds
     is_about_unused_pinning: bool = False  # its cluster is not partitioned, so nothing is lost today
 
 

@@ -19,10 +19,11 @@ def get_file(manifest: Resource) -> str:
 
 def find_payload_folders(snapshot: Snapshot) -> list[list[Resource]]:
     """The whole manifests of each such folder, in the order of their files. Subfolders count on their own."""
-    folders: dict[str, list[Resource]] = defaultdict(list)
+    folders: dict[object, list[Resource]] = defaultdict(list)
     for resource in snapshot:
         if _could_be_applied(resource):
-            folders[posixpath.dirname(get_file(resource))].append(resource)
+            # Each build has its own copy of a base.
+            folders[posixpath.dirname(get_file(resource)), resource.context.built_by].append(resource)
     return [
         sorted(manifests, key=_get_position)
         for manifests in folders.values()

@@ -8,7 +8,7 @@ from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.model.fields import Path
 from kubectl_ocpcheck.model.objects.discovery import Discovery
 from kubectl_ocpcheck.model.objects.queries import FieldMask
-from kubectl_ocpcheck.model.objects.resource import Origin
+from kubectl_ocpcheck.model.objects.resource import WHOLE_FILE, Origin
 from kubectl_ocpcheck.model.objects.saved_lists import SERVED_TYPES_FILE
 from kubectl_ocpcheck.model.objects.snapshot import Snapshot, SourceError, SourceType
 from kubectl_ocpcheck.model.progress import Progress
@@ -79,7 +79,7 @@ class FileSource:
         """For each object and path in it, the line of that field, or of its nearest parent that exists."""
         by_file: dict[str, dict[int, FieldInFile]] = defaultdict(dict)  # and by position in `wanted`
         for position, (origin, path) in enumerate(wanted):
-            if origin.file in self._files:
+            if origin.file in self._files and origin.document != WHOLE_FILE:
                 by_file[origin.file][position] = FieldInFile(origin.document, (*origin.item, *path))
         lines: list[int | None] = [None] * len(wanted)
         for file, fields in by_file.items():
@@ -94,20 +94,34 @@ def read_files(
 ) -> list[FileSource]:
     """Read everything given with -f, where "-" is stdin. The order of files does not matter."""
     try:
-        inputs = walk_inputs(paths, exclusions or Exclusions())
-        everything = _sort_and_deduplicate(read_all(inputs, mask, progress))
-        files = [file for file in everything if not file.cluster.is_timestamp and not file.skipped]
-        timestamps = Timestamps([file for file in everything if file.cluster.is_timestamp])
-        unopened = [file for file in everything if file.skipped]
-        sources = _build_sources(files, timestamps, unopened, paths, mask)
+        everything = read_inputs(paths, mask, progress, exclusions)
+        return require_objects(build_sources(everything, paths, mask), everything, paths)
     except MemoryError:
         raise OcpcheckError(
             "the input needs more memory than this process may use; raise the limit, or give a part of it"
         ) from None
+
+
+def read_inputs(
+    paths: Sequence[str], mask: FieldMask, progress: Progress, exclusions: Exclusions | None
+) -> list[Contents]:
+    """What each file holds, and a stand-in for each thing that is skipped."""
+    return _sort_and_deduplicate(read_all(walk_inputs(paths, exclusions or Exclusions()), mask, progress))
+
+
+def require_objects(
+    sources: list[FileSource], everything: list[Contents], paths: Sequence[str]
+) -> list[FileSource]:
+    """The sources that have something to report."""
     if not any(len(source.snapshot) for source in sources):
         errors = [error for source in sources for error in source.snapshot.errors]
-        raise OcpcheckError(explain_no_objects(paths, files, unopened, errors))
+        unopened = [file for file in everything if file.skipped]
+        raise OcpcheckError(explain_no_objects(paths, _list_opened(everything), unopened, errors))
     return [source for source in sources if len(source.snapshot) or source.snapshot.errors]
+
+
+def _list_opened(everything: list[Contents]) -> list[Contents]:
+    return [file for file in everything if not file.cluster.is_timestamp and not file.skipped]
 
 
 def _sort_and_deduplicate(files: Iterable[Contents]) -> list[Contents]:
@@ -117,14 +131,10 @@ def _sort_and_deduplicate(files: Iterable[Contents]) -> list[Contents]:
     return list(last_by_name.values())
 
 
-def _build_sources(
-    files: list[Contents],
-    timestamps: Timestamps,
-    unopened: list[Contents],
-    paths: Sequence[str],
-    mask: FieldMask,
-) -> list[FileSource]:
-    units = group_into_units(files)
+def build_sources(everything: list[Contents], paths: Sequence[str], mask: FieldMask) -> list[FileSource]:
+    timestamps = Timestamps([file for file in everything if file.cluster.is_timestamp])
+    unopened = [file for file in everything if file.skipped]
+    units = group_into_units(_list_opened(everything))
     for nested in find_nested_insights(units):
         units.remove(nested)
         unopened = [*unopened, _to_unopened(nested)]

@@ -2,11 +2,12 @@
 
 from pathlib import PurePosixPath
 
+from kubectl_ocpcheck.model.objects.manifest_context import BuiltBy
 from kubectl_ocpcheck.model.objects.resource import Resource
 from kubectl_ocpcheck.rules.openshift.payload_folders import get_file
 
-# A folder, or the file and the position of an OpenShift Template or a SyncSet.
-Application = PurePosixPath | tuple[str, int]
+# A folder, a build, or the file and the position of an OpenShift Template or a SyncSet.
+Application = PurePosixPath | BuiltBy | tuple[str, int]
 
 
 def find_application(resource: Resource) -> Application | None:
@@ -18,7 +19,7 @@ def find_application(resource: Resource) -> Application | None:
         return None
     if resource.context.applied_by in ("template", "syncset"):
         return resource.origin.file, resource.origin.document
-    return _get_path(resource).parent
+    return resource.context.built_by or _get_path(resource).parent
 
 
 def share_a_namespace(first: Resource, second: Resource) -> bool:
@@ -26,6 +27,8 @@ def share_a_namespace(first: Resource, second: Resource) -> bool:
     ours, theirs = find_application(first), find_application(second)
     if ours is None or theirs is None or ours == theirs:
         return True
+    if first.context.built_by or second.context.built_by:
+        return False
     names_are_final = first.namespace and not first.context.applied_by and not second.context.applied_by
     # Files of one name, such as `aws/service.yaml` and `gcp/service.yaml`, are for different clusters.
     return bool(names_are_final) and _get_path(first).name != _get_path(second).name

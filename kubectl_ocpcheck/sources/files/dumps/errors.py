@@ -100,7 +100,7 @@ def explain_no_objects(
     if any(file.skipped in (Skipped.EXCLUDED, Skipped.VENDOR) for file in unopened):
         return f"no Kubernetes object in {given}, outside `vendor` and --exclude; name the folder with -f"
     if any(file.manifests.unrendered for file in files):
-        return f"no object in {given} can be read without rendering it; do that first (`helm template`)"
+        return f"no object in {given} can be read without rendering it; for a chart, add --render"
     advice = "give manifests, a must-gather, or `oc get -o yaml` output"
     return f"no Kubernetes object in {given}: {_describe_input(files)}; {advice}"
 

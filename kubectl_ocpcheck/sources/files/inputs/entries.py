@@ -23,6 +23,7 @@ MOST_FOLDER_LEVELS = 200  # deeper folders are not looked at, since an archive c
 
 STDIN = "<stdin>"  # how `-f -` is shown
 IMAGE_REFERENCES = "image-references"  # the file in which a part of the release payload lists its images
+CHART = "Chart.yaml"
 JINJA_SUFFIX = ".j2"
 TIMESTAMP = "timestamp"  # the file in which oc notes when it collected a dump
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import translate
 
+from kubectl_ocpcheck.documents.kustomize_patches import KUSTOMIZATION_NAMES
 from kubectl_ocpcheck.sources.files.inputs.entries import (
     SKIPPED_FOLDERS,
     Skipped,
@@ -37,7 +38,7 @@ class Exclusions:
 
     def opens(self, name: str) -> bool:
         """Whether a file of that name is read."""
-        return is_document_name(name) or is_jinja_name(name)
+        return is_document_name(name) or is_jinja_name(name) or name in KUSTOMIZATION_NAMES
 
     def classify_folder(self, path: str, location: str) -> Skipped | None:
         """Why the folder is not opened. None if it is."""

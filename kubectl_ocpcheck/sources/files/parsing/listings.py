@@ -22,7 +22,6 @@ _ALL_METADATA: tuple[Path, ...] = (
 )
 # The start of a replacement's field path, up to the first step in brackets or with an escape.
 _PLAIN_STEPS = re.compile(r"(?:[A-Za-z]+(?:\.|$))*")
-_RENAMING_PLUGINS = ("PrefixSuffixTransformer", "PrefixTransformer", "SuffixTransformer")
 
 
 class Addition(NamedTuple):
@@ -50,8 +49,7 @@ class Kustomization(NamedTuple):
 
     resources: tuple[str, ...] = ()  # files, and folders with a kustomization
     helpers: tuple[str, ...] = ()  # components and plugins, which act on the resources
-    components: tuple[str, ...] = ()  # these two are among the helpers
-    transformers: tuple[str, ...] = ()
+    components: tuple[str, ...] = ()  # they are among the helpers
     renames: bool = False  # it adds a prefix or a suffix to names
     patch_files: tuple[PatchFile, ...] = ()
     additions: tuple[Addition, ...] = ()
@@ -64,10 +62,9 @@ def parse_kustomization(document: Document, file_name: str) -> Kustomization | N
         file_name in KUSTOMIZATION_NAMES and not api_version
     ):
         return _parse_kustomization_file(document)
-    kind = text_at(document, "kind")
     if api_version == "builtin":
-        return _parse_plugin(document, kind)
-    if kind == "PolicyGenerator":
+        return _parse_patches([document, *list_patch_entries(document, ("paths",))])
+    if text_at(document, "kind") == "PolicyGenerator":
         inputs = []
         for policy in list_at(document, "policies"):
             inputs += [text_at(manifest, "path") for manifest in list_at(policy, "manifests")]
@@ -87,28 +84,14 @@ def list_json_patch_fields(value: Any) -> Iterator[Path]:
 def _parse_kustomization_file(document: Document) -> Kustomization:
     patching = _parse_patches(list_patch_entries(document))
     common = Addition(PatchTarget(), frozenset(_list_common_fields(document)))
+    transformed = [ANY_METADATA] if list_paths(document, "transformers") else []
     return patching._replace(
         resources=list_paths(document, "resources", "bases"),
         helpers=list_paths(document, "components", "transformers", "generators"),
         components=list_paths(document, "components"),
-        transformers=list_paths(document, "transformers"),
         renames=bool(document.get("namePrefix") or document.get("nameSuffix")),
-        additions=(*patching.additions, common, *_list_replaced(document)),
+        additions=(*patching.additions, common, *transformed, *_list_replaced(document)),
     )
-
-
-def _parse_plugin(document: Document, kind: str) -> Kustomization:
-    maps = {"AnnotationsTransformer": "annotations", "LabelTransformer": "labels"}
-    if kind in maps:
-        fields = _list_metadata_fields(mapping_at(document, maps[kind]), maps[kind], _ALL_METADATA)
-        return Kustomization(additions=(Addition(PatchTarget(), frozenset(fields)),))
-    if kind == "ReplacementTransformer":
-        return Kustomization(additions=tuple(_list_replaced(document)))
-    if kind == "ValueAddTransformer":
-        return Kustomization(additions=(ANY_METADATA,))
-    if kind in _RENAMING_PLUGINS:
-        return Kustomization(renames=True)
-    return _parse_patches([document, *list_patch_entries(document, ("paths",))])
 
 
 def _list_replaced(document: Document) -> Iterator[Addition]:

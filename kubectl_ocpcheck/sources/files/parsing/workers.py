@@ -40,9 +40,12 @@ def read_all(files: Iterable[InputFile], mask: FieldMask, progress: Progress) ->
             yield from contents
 
 
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def worker_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_WORKERS)
+    return min(count_cores(), _MOST_WORKERS)
 
 
 def _split_into_batches(files: Iterable[InputFile], progress: Progress) -> Iterator[Batch]:

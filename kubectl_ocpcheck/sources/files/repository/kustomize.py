@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from kubectl_ocpcheck.documents.kustomize_patches import KUSTOMIZATION_NAMES, PatchTarget, list_written_fields
 from kubectl_ocpcheck.model.objects.manifest_context import AppliedBy
 from kubectl_ocpcheck.model.objects.queries import FieldMask
+from kubectl_ocpcheck.model.objects.resource import Resource
 from kubectl_ocpcheck.sources.files.inputs.entries import InputFile
 from kubectl_ocpcheck.sources.files.inputs.locations import get_parent, to_location
 from kubectl_ocpcheck.sources.files.parsing.contents import Contents
@@ -68,11 +69,16 @@ def _is_named_as_a_patch(file: Contents) -> bool:
     return folder == "patches" or "patch" in words
 
 
+def _list_manifests(file: Contents) -> list[Resource]:
+    """Those that kustomize has yet to work on."""
+    return [each for each in file.resources if not each.stored and not each.context.built_by]
+
+
 def _mark(files: Iterable[Contents], applied_by: AppliedBy, partial: bool) -> None:
     for file in files:
-        for resource in file.resources:
+        for resource in _list_manifests(file):
             context = resource.context
-            if not resource.stored and context.applied_by in (None, "kustomization"):
+            if context.applied_by in (None, "kustomization"):
                 resource.context = context._replace(applied_by=applied_by, partial=context.partial or partial)
 
 
@@ -87,12 +93,12 @@ def _mark_additions(tree: "_KustomizeTree", parent: Contents) -> None:
     parts = tree.reach(parent, _list_parts)
     renames = any(each.renames for file in parts for each in file.manifests.kustomizations)
     for file in parts:
-        for resource in file.resources:
+        for resource in _list_manifests(file):
             for addition in additions:
                 target = addition.target
                 if renames and resource.name in target.name:
                     target = target._replace(name="")  # it may name the object with a prefix or a suffix
-                if not resource.stored and target.may_fit(resource):
+                if target.may_fit(resource):
                     resource.context = resource.context._replace(
                         supplied=resource.context.supplied | addition.fields
                     )
@@ -103,10 +109,9 @@ def _mark_builder(tree: "_KustomizeTree", parent: Contents) -> None:
     for file in tree.reach(
         parent, lambda kustomization: (*_list_parts(kustomization), *_list_patches(kustomization))
     ):
-        for resource in file.resources:
-            if not resource.stored:
-                builders = resource.context.kustomizations | {parent.location}
-                resource.context = resource.context._replace(kustomizations=builders)
+        for resource in _list_manifests(file):
+            builders = resource.context.kustomizations | {parent.location}
+            resource.context = resource.context._replace(kustomizations=builders)
 
 
 class _KustomizeTree:
@@ -165,16 +170,8 @@ class _KustomizeTree:
             for patch in kustomization.patch_files:
                 if file := self._files.get(_locate(parent, patch.path)):
                     yield from _list_additions(file, patch.target)
-            if self._has_unknown_helper(parent, kustomization):
-                yield ANY_METADATA
-
-    def _has_unknown_helper(self, parent: Contents, kustomization: Kustomization) -> bool:
-        """Such as an inline transformer, a plugin that is not built in, or a remote component."""
-        for path in kustomization.transformers:
-            file = self._files.get(_locate(parent, path))
-            if file is None or file.resources or not file.manifests.kustomizations:
-                return True
-        return not all(self._find_kustomizations(_locate(parent, path)) for path in kustomization.components)
+            if not all(self._find_kustomizations(_locate(parent, path)) for path in kustomization.components):
+                yield ANY_METADATA  # such as a remote component
 
     def _find_kustomizations(self, folder: str) -> list[Contents]:
         locations = [f"{folder}/{name}" for name in KUSTOMIZATION_NAMES]

@@ -3,10 +3,8 @@
 import os
 
 from kubectl_ocpcheck.model.objects.snapshot import RepositorySigns
-from kubectl_ocpcheck.sources.files.inputs.entries import IMAGE_REFERENCES, JINJA_SUFFIX, Skipped
+from kubectl_ocpcheck.sources.files.inputs.entries import CHART, IMAGE_REFERENCES, JINJA_SUFFIX, Skipped
 from kubectl_ocpcheck.sources.files.parsing.contents import Contents
-
-_CHART = "Chart.yaml"
 
 
 def find_signs(files: list[Contents]) -> RepositorySigns:
@@ -19,10 +17,10 @@ def find_signs(files: list[Contents]) -> RepositorySigns:
 
 
 def _is_for_deployment(file: Contents) -> bool:
-    if file.manifests.kustomizations or file.file_name == _CHART or file.file_name.endswith(JINJA_SUFFIX):
+    if file.manifests.kustomizations or file.file_name == CHART or file.file_name.endswith(JINJA_SUFFIX):
         return True
     # A file that is given alone, as by a Git hook, still belongs to its kustomization or chart.
     if any(resource.context.kustomizations for resource in file.resources):
         return True
     chart, in_templates, _ = file.location.rpartition("/templates/")
-    return file.plain and bool(in_templates) and os.path.isfile(f"{chart}/{_CHART}")
+    return file.plain and bool(in_templates) and os.path.isfile(f"{chart}/{CHART}")

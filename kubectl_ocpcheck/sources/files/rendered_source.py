@@ -1,0 +1,164 @@
+"""Read a repository with the output of its kustomizations and charts in place of their files."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from kubectl_ocpcheck.documents.on_disk import read_kustomization
+from kubectl_ocpcheck.model.errors import OcpcheckError
+from kubectl_ocpcheck.model.objects.queries import FieldMask
+from kubectl_ocpcheck.model.progress import Progress
+from kubectl_ocpcheck.model.text import format_count, format_list
+from kubectl_ocpcheck.sources.files.inputs.entries import FileError, InputFile, Skipped
+from kubectl_ocpcheck.sources.files.inputs.exclusions import Exclusions
+from kubectl_ocpcheck.sources.files.inputs.locations import to_location, walk_outwards
+from kubectl_ocpcheck.sources.files.parsing.contents import Contents, ManifestData, Rejected
+from kubectl_ocpcheck.sources.files.parsing.reading import read_contents
+from kubectl_ocpcheck.sources.files.rendering.builds import Build, find_builds, plan_kustomize_build
+from kubectl_ocpcheck.sources.files.rendering.programs import Outcome, run_builds
+from kubectl_ocpcheck.sources.files.rendering.references import References
+from kubectl_ocpcheck.sources.files.rendering.tracing import read_output
+from kubectl_ocpcheck.sources.files.source import FileSource, build_sources, read_inputs, require_objects
+
+_BUILD_FAILED = "build"
+_NOUNS = {"kustomize": "kustomization", "helm": "chart"}
+_MOST_NAMES = 2
+
+
+class RenderedInput(NamedTuple):
+    """The same files, read in both ways."""
+
+    rendered: list[FileSource]
+    unrendered: list[FileSource]
+
+
+def render_files(
+    paths: Sequence[str], mask: FieldMask, progress: Progress, exclusions: Exclusions | None, timeout: float
+) -> RenderedInput:
+    """What --render reads."""
+    files = read_inputs(paths, mask, progress, exclusions)
+    builds = find_builds([file for file in files if not file.skipped])
+    return _render(files, run_builds(builds, timeout, progress), paths, mask)
+
+
+def render_kustomization(folder: str, mask: FieldMask, progress: Progress, timeout: float) -> RenderedInput:
+    """What -k reads."""
+    kustomization = read_kustomization(folder)
+    if kustomization is None:
+        raise OcpcheckError(f"{folder} is no folder with a kustomization.yaml; name one, or use -f")
+    file = _read_file(kustomization.path, mask)
+    build = plan_kustomize_build(file, References())
+    return _render([file], run_builds([build], timeout, progress), [folder], mask)
+
+
+def _render(
+    given: list[Contents], outcomes: list[Outcome], paths: Sequence[str], mask: FieldMask
+) -> RenderedInput:
+    files = {file.location: file for file in given if not file.skipped}
+    unopened = [file for file in given if file.skipped]
+    excluded = {file.location for file in unopened if file.skipped is Skipped.EXCLUDED}
+    for outcome in outcomes:
+        # A base can lie outside the input.
+        for location in _list_inputs(outcome) - files.keys():
+            if excluded.isdisjoint(walk_outwards(location)):
+                files[location] = _read_file(_show_like(location, outcome.build), mask)
+    unopened = [file for file in unopened if file.location not in files]
+    unrendered = build_sources([*files.values(), *unopened], paths, mask)
+
+    everything = [*_put_outputs_in_place(files, outcomes, mask), *unopened]
+    rendered = require_objects(build_sources(everything, paths, mask), everything, paths)
+    for source in rendered:
+        if source.snapshot.type == "files":
+            source.notes = [*_describe_builds(outcomes, files), *source.notes]
+    return RenderedInput(rendered, unrendered)
+
+
+def _list_inputs(outcome: Outcome) -> frozenset[str]:
+    return outcome.build.inputs | {output.source for output in outcome.outputs if output.source}
+
+
+def _read_file(path: str, mask: FieldMask) -> Contents:
+    return read_contents(InputFile(path, to_location(path), size=os.path.getsize(path)), mask)
+
+
+def _show_like(location: str, build: Build) -> str:
+    return location if os.path.isabs(build.shown) else os.path.relpath(location)
+
+
+def _put_outputs_in_place(
+    files: dict[str, Contents], outcomes: list[Outcome], mask: FieldMask
+) -> Iterable[Contents]:
+    """A file keeps its own objects as well if a build that needs it did not succeed."""
+    built = {location for each in outcomes if each.succeeded for location in _list_inputs(each)}
+    unbuilt = {location for each in outcomes if not each.succeeded for location in _list_inputs(each)}
+    result = {
+        location: _copy(file, with_objects=location in unbuilt or location not in built)
+        for location, file in files.items()
+    }
+    for build, reason in _describe_failures(outcomes):
+        result[build.file.location].errors.append(FileError(_BUILD_FAILED, reason))
+    for outcome in outcomes:
+        for output in outcome.outputs:
+            if output.source is None or output.source in files:  # otherwise it is excluded
+                contents = read_output(output, outcome.build, files, mask)
+                _add_output(result[contents.location], contents)
+    return result.values()
+
+
+def _describe_failures(outcomes: list[Outcome]) -> Iterator[tuple[Build, str]]:
+    """A fault of a base fails all its overlays, and is said once."""
+    failed: dict[str, list[Build]] = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.error:
+            failed[outcome.error].append(outcome.build)
+    for error, (first, *others) in failed.items():
+        names = format_list((each.shown for each in others), _MOST_NAMES)
+        yield first, f"{error}. The same holds for {names}" if others else error
+
+
+def _copy(file: Contents, with_objects: bool) -> Contents:
+    if with_objects:
+        return replace(file, resources=list(file.resources), errors=list(file.errors))
+    manifests = ManifestData(file.manifests.is_template, kustomizations=file.manifests.kustomizations)
+    return replace(file, resources=[], errors=[], rejected=Rejected(), manifests=manifests)
+
+
+def _add_output(file: Contents, output: Contents) -> None:
+    file.resources += output.resources
+    nested = Counter(file.manifests.nested_objects) + Counter(output.manifests.nested_objects)
+    file.manifests = replace(file.manifests, nested_objects=nested)
+    for error in output.errors:
+        in_output = FileError(error.code, f"once it is rendered, {error.reason}")
+        if in_output not in file.errors:
+            file.errors.append(in_output)
+
+
+def _describe_builds(outcomes: list[Outcome], files: dict[str, Contents]) -> list[str]:
+    succeeded = [each for each in outcomes if each.succeeded]
+    counts = Counter(_NOUNS[each.build.tool] for each in succeeded)
+    built = " and ".join(format_count(count, noun) for noun, count in counts.items())
+    notes = [f"Built {built or 'no kustomization or chart'}."]
+
+    hindered: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.obstacle:
+            hindered[_NOUNS[outcome.build.tool], outcome.obstacle].append(outcome.build.shown)
+    for (noun, obstacle), folders in hindered.items():
+        subject = "it" if len(folders) == 1 else "each"
+        names = format_list(folders, _MOST_NAMES)
+        notes.append(
+            f"Read {format_count(len(folders), noun)} unrendered, since {subject} {obstacle} ({names})."
+        )
+
+    unused = []
+    for chart in (each for each in succeeded if each.build.tool == "helm"):
+        silent = sorted(chart.build.inputs - {output.source for output in chart.outputs})
+        unused += [files[location].file_name for location in silent if files[location].resources]
+    if unused:
+        notes.append(
+            f"Did not check {format_count(len(unused), 'template')} that the chart's own values turn off "
+            f"({format_list(unused, _MOST_NAMES)})."
+        )
+    return notes
