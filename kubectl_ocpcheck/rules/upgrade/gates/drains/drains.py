@@ -117,7 +117,8 @@ def _find_missing_pods(snapshot: Snapshot) -> NotChecked | None:
 def _find_missing_lists(snapshot: Snapshot, kinds: Iterable[GroupKind]) -> Iterator[NotChecked]:
     for kind in kinds:
         if code := snapshot.explain_unverified(kind):
-            yield _report_missing(code, kind)
+            # In the words of the other gates, so that the report says it once.
+            yield next(find_unread(snapshot, ResourceQuery(kind)), _report_missing(code, kind))
 
 
 def _report_missing(code: str, kind: GroupKind) -> NotChecked:
