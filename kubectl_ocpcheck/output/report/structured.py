@@ -114,25 +114,20 @@ def format_timestamp(time: datetime) -> str:
 
 def _build_upgrade(upgrade: Upgrade) -> Document:
     return {
-        "verdict": upgrade.verdict,
-        "from": upgrade.current,
-        "to": upgrade.target,
+        **_build_hop(upgrade),
         "reported": upgrade.reported,
         "cause": upgrade.cause,
-        "risks": upgrade.risks,
         "acceptedRisks": upgrade.accepted_risks,
         "subject": upgrade.subject,
-        "gates": [_build_gate(gate) for gate in upgrade.gates],
-        "impact": _build_impact(upgrade.impact) if upgrade.impact else None,
         "hops": [_build_hop(hop) for hop in upgrade.hops],
     }
 
 
 def _build_hop(hop: Upgrade) -> Document:
     return {
+        "verdict": hop.verdict,
         "from": hop.current,
         "to": hop.target,
-        "verdict": hop.verdict,
         "risks": hop.risks,
         "gates": [_build_gate(gate) for gate in hop.gates],
         "impact": _build_impact(hop.impact) if hop.impact else None,
