@@ -10,20 +10,28 @@ from kubectl_ocpcheck.model.objects.resource import Resource
 from kubectl_ocpcheck.model.objects.snapshot import Snapshot
 from kubectl_ocpcheck.model.results.finding import Finding, Rule
 from kubectl_ocpcheck.model.text import format_list, oc
+from kubectl_ocpcheck.model.version import Version
 from kubectl_ocpcheck.rules.annotations.metadata.places import Metadata, MetadataEntry
 from kubectl_ocpcheck.rules.openshift.known_keys import DEFAULT_SNAPSHOT_CLASS_KEY, DEFAULT_STORAGE_CLASS_KEYS
 from kubectl_ocpcheck.rules.openshift.payload_namespaces import INFO_NOTE
-from kubectl_ocpcheck.rules.openshift.router import ROUTER_KEYS, TlsMode
+from kubectl_ocpcheck.rules.openshift.router import (
+    ALLOWLIST_KEY,
+    FIRST_RELEASE_WITH_ALLOWLIST,
+    ROUTER_KEYS,
+    WHITELIST_KEY,
+    TlsMode,
+)
 
 CONFLICT = Rule(
     name="metadata-conflict",
     severity="warning",
-    summary="Two default classes, or a Route annotation that its kind of TLS ignores",
+    summary="Two default classes, or a Route annotation that the router ignores",
     why="Of several default StorageClasses the newest wins, so a PVC can get another kind of volume than "
     "before. With two default VolumeSnapshotClasses for one driver, a snapshot that names no class fails. "
     "Only stored classes are compared, since manifests may be for different clusters. "
-    "The router cannot read the HTTP of a passthrough Route, and a Route without TLS has no HSTS header.",
-    remedy="Keep one default class. On a Route, remove the annotation, or change `spec.tls`.",
+    "The router cannot read the HTTP of a passthrough Route, and a Route without TLS has no HSTS header. "
+    "Before 4.18 it does not read `ip_allowlist`.",
+    remedy="Keep one default class. On a Route, follow the next step of the finding.",
     severity_note=INFO_NOTE,
 )
 
@@ -57,6 +65,23 @@ def check_route_key(metadata: Metadata, entry: MetadataEntry) -> Finding | None:
         message=f"The router ignores {entry.key} on {_ROUTES_IN_WORDS[mode]}.",
         field=entry.path,
         next_step="Remove the annotation. If you need its effect, change `spec.tls`.",
+    )
+
+
+def check_allowlist(metadata: Metadata, entry: MetadataEntry, version: Version | None) -> Finding | None:
+    """A manifest may be for a later cluster than one beside it, so only a stored Route is checked."""
+    if entry.key != ALLOWLIST_KEY or not entry.value or not metadata.resource.stored:
+        return None
+    if not version or version.release >= FIRST_RELEASE_WITH_ALLOWLIST:
+        return None
+    if metadata.at(entry.place).get(WHITELIST_KEY):
+        return None
+    return Finding(
+        rule=CONFLICT,
+        resource=metadata.resource,
+        message=f"The router of {version} does not read {ALLOWLIST_KEY}, and lets everyone in.",
+        field=entry.path,
+        next_step=f"Until the cluster runs 4.18, give the same addresses in {WHITELIST_KEY} too.",
     )
 
 

@@ -12,6 +12,7 @@ from kubectl_ocpcheck.rules.annotations.contracts.selectors import MANIFEST_SELE
 from kubectl_ocpcheck.rules.annotations.metadata.conflicts import (
     CONFLICT,
     CONFLICT_QUERIES,
+    check_allowlist,
     check_default_classes,
     check_route_key,
 )
@@ -105,6 +106,7 @@ class _EntryChecks:
             or check_value(metadata, entry, key)
             or check_pod_names(metadata, entry)
             or check_route_key(metadata, entry)
+            or check_allowlist(metadata, entry, self._cluster_version)
             or self._check_deprecated(metadata, entry, key)
         )
 

@@ -190,6 +190,20 @@ def test_the_allowlist_is_advised_only_where_the_router_reads_it(version, rules)
     assert rules_in(scan("metadata-", old, b.cluster_version(version))) == rules
 
 
+def test_an_allowlist_that_the_router_is_too_old_to_read_is_reported():
+    new = {HAPROXY + "ip_allowlist": "192.0.2.1"}
+    both = new | {HAPROXY + "ip_whitelist": "192.0.2.1"}
+    assert (
+        "lets everyone in" in only(scan("metadata-", stored(route(new)), b.cluster_version("4.17.9"))).message
+    )
+    for quiet, version in (
+        (stored(route(new)), "4.18.1"),
+        (stored(route(both)), "4.17.9"),
+        (route(new), "4.17.9"),
+    ):
+        assert rules_in(scan("metadata-", quiet, b.cluster_version(version))) == []
+
+
 def test_infrastructure_features_has_no_rename_and_passes_beside_any_successor():
     old = {"operators.openshift.io/infrastructure-features": '["disconnected"]'}
     assert only(scan("metadata-", csv(old))).repair is None
