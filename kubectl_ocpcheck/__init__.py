@@ -1,3 +1,3 @@
 """Find and repair OpenShift objects that are valid but wrong."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
