@@ -30,7 +30,9 @@ def drop_conflicting_copies(snapshot: Snapshot, resources: Iterable[Resource]) -
 def _are_in_conflict(first: Resource, second: Resource) -> bool:
     if not first.uid or not first.resource_version or _get_version(first) != _get_version(second):
         return False
-    return _get_content(first) != _get_content(second)
+    if _get_metadata(first) != _get_metadata(second):
+        return True
+    return first.body != second.body and _normalise_body(first) != _normalise_body(second)
 
 
 def _get_version(resource: Resource) -> tuple[str, str, str]:
@@ -38,9 +40,12 @@ def _get_version(resource: Resource) -> tuple[str, str, str]:
     return resource.uid, resource.resource_version, resource.api_version
 
 
-def _get_content(resource: Resource) -> tuple[object, ...]:
-    body = _drop_empty_values({**(resource.body or {}), "metadata": None})
-    return body, resource.labels, resource.annotations.kept, resource.references
+def _get_metadata(resource: Resource) -> tuple[object, ...]:
+    return resource.labels, resource.annotations.kept, resource.references
+
+
+def _normalise_body(resource: Resource) -> Any:
+    return _drop_empty_values({**(resource.body or {}), "metadata": None})
 
 
 def _drop_empty_values(value: Any) -> Any:

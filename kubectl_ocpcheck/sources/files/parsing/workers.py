@@ -93,18 +93,20 @@ def _read_in_workers(
 ) -> Generator[list[Contents], None, list[Batch]]:
     """Read batches until none is left or the pool fails. Return those that were taken and not read."""
     try:
-        pool = _Pool(worker_count(), mask)
+        pool = _Pool(worker_count() - 1, mask)  # this process reads too
     except _NO_POOL:
         return []
     with closing(pool):
         for batch in batches:
-            pool.submit(batch)
-            while pool.is_full and not pool.failed:
-                yield from pool.wait_for_results()
+            yield from pool.take_results(wait_seconds=0)
+            if pool.is_full:
+                yield _read_batch(batch, mask)
+            else:
+                pool.submit(batch)
             if pool.failed:
                 break
         while pool.unfinished and not pool.failed:
-            yield from pool.wait_for_results()
+            yield from pool.take_results(_SECONDS_BETWEEN_HEALTH_CHECKS)
     return pool.unfinished
 
 
@@ -133,8 +135,8 @@ class _Pool:
 
     @property
     def is_full(self) -> bool:
-        """A batch for each worker and one in waiting keep them busy, and keep memory bounded."""
-        return len(self._in_flight) > self._size
+        """Batches in waiting keep the workers busy while this process reads one. More would only take memory."""
+        return len(self._in_flight) >= 3 * self._size
 
     @property
     def unfinished(self) -> list[Batch]:
@@ -153,11 +155,11 @@ class _Pool:
                 self.failed = True
             self._workers |= set(active_children()) - children_before
 
-    def wait_for_results(self) -> Iterator[list[Contents]]:
-        """The contents of the batches that finish soon, which may be none."""
+    def take_results(self, wait_seconds: float) -> Iterator[list[Contents]]:
+        """The contents of the batches that have finished by then, which may be none."""
         from concurrent.futures import FIRST_COMPLETED, wait
 
-        done, _ = wait(self._in_flight, _SECONDS_BETWEEN_HEALTH_CHECKS, return_when=FIRST_COMPLETED)
+        done, _ = wait(self._in_flight, wait_seconds, return_when=FIRST_COMPLETED)
         if not done and not all(worker.is_alive() for worker in self._workers):
             self.failed = True
         for future in done:
