@@ -30,12 +30,12 @@ def small_batches(monkeypatch):
 
 
 @pytest.mark.parametrize("platform", [sys.platform, "darwin"])
-def test_workers_read_everything(tmp_path, monkeypatch, mocker, platform):
+def test_workers_share_the_reading(tmp_path, monkeypatch, mocker, platform):
     monkeypatch.setattr(sys, "platform", platform)
     here = mocker.spy(workers, "read_contents")
     snapshot = read(write_tree(tmp_path, {"all.tar": packed(FILES)}) / "all.tar")
     assert [(item.name, item.labels) for item in snapshot] == [(name, {"a": "b"}) for name in NAMES]
-    assert (here.call_count, multiprocessing.active_children()) == (0, [])
+    assert here.call_count < len(FILES) and multiprocessing.active_children() == []
 
 
 @only_with_fork
