@@ -139,8 +139,12 @@ def _group_present_by_fault(report: Report) -> _Present:
     groups: _Present = defaultdict(lambda: defaultdict(list))
     for finding in (*report.findings, *report.unselected):
         cluster_id = cluster_ids.get(finding.run.source)
-        fault = FindingKey.of(finding.rule.name, finding.resource.id, finding.pointer, cluster_id)
-        groups[fault][finding.run.source if cluster_id else ""].append(finding)
+        # The earlier report may have named the object as another overlay builds it.
+        copies = (finding, *finding.run.rendering.copies) if finding.run.rendering else (finding,)
+        for fault in {
+            FindingKey.of(each.rule.name, each.resource.id, each.pointer, cluster_id) for each in copies
+        }:
+            groups[fault][finding.run.source if cluster_id else ""].append(finding)
     return groups
 
 

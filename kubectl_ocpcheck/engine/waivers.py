@@ -47,12 +47,12 @@ class WaiverIndex:
 
     def find_matching(self, finding: Finding) -> Iterator[Waiver]:
         """Each waiver that matches, whether or not it has expired."""
-        name = str(finding.resource.id)
         origin = finding.resource.origin
         file = origin.file if origin else None
-        for waiver in self._find_candidates(name):
-            if waiver.matches(finding.rule.name, name, finding.found) and waiver.covers_file(file):
-                yield waiver
+        for name in {str(finding.resource.id), str(finding.manifest.id)}:
+            for waiver in self._find_candidates(name):
+                if waiver.matches(finding.rule.name, name, finding.found) and waiver.covers_file(file):
+                    yield waiver
 
     def _find_candidates(self, name: str) -> Iterator[Waiver]:
         yield from self._by_name.get(name, ())

@@ -78,7 +78,7 @@ def _write_edit(edit: FileEdit, repairs: list[Repairable], dry_run: bool) -> Ite
 
 
 def _draft_edits(repairs: list[Repairable]) -> list[FileEdit]:
-    return edit_files([(finding.run.manifest or finding.resource, repair) for finding, repair in repairs])
+    return edit_files([(finding.manifest, repair) for finding, repair in repairs])
 
 
 def _is_editable(repairable: Repairable) -> bool:

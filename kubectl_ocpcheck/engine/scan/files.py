@@ -8,7 +8,7 @@ from kubectl_ocpcheck.engine.options import SourceOptions
 from kubectl_ocpcheck.engine.reporting import build_report
 from kubectl_ocpcheck.engine.request import Request
 from kubectl_ocpcheck.engine.scan.offers import withdraw_refused_repairs
-from kubectl_ocpcheck.engine.scan.rendered import trace_to_sources
+from kubectl_ocpcheck.engine.scan.rendered import Tracer
 from kubectl_ocpcheck.engine.selection import Filters, Selection
 from kubectl_ocpcheck.model.encodings import NOT_UTF8, has_undecoded_bytes, mask_undecoded_bytes
 from kubectl_ocpcheck.model.errors import OcpcheckError
@@ -17,7 +17,7 @@ from kubectl_ocpcheck.model.results.finding import Finding
 from kubectl_ocpcheck.model.results.report import Report
 from kubectl_ocpcheck.rules.rule_group import DrainLogRequest, Note, RuleGroup, Statement
 from kubectl_ocpcheck.sources.files.inputs.exclusions import Exclusions
-from kubectl_ocpcheck.sources.files.source import FileSource, read_files
+from kubectl_ocpcheck.sources.files.source import FileSource, find_lines, read_files
 
 
 def scan_files(
@@ -25,25 +25,29 @@ def scan_files(
 ) -> Report:
     sources = read_files(paths, request.field_mask, progress, exclusions)
     report = _scan_all(request, _select_sources(request, sources), paths)
-    return replace(report, findings=withdraw_refused_repairs(report.findings))
+    return replace(report, findings=_with_lines(withdraw_refused_repairs(report.findings), sources))
 
 
 def scan_rendered_files(request: Request, options: SourceOptions, progress: Progress) -> Report:
     from kubectl_ocpcheck.sources.files import rendered_source  # most runs start no program
 
     render, paths, mask = options.render, options.paths, request.field_mask
+    exclusions = options.exclusions or Exclusions()
     assert render
     if render.kustomization:
-        sources = rendered_source.render_kustomization(render.kustomization, mask, progress, render.timeout)
+        sources = rendered_source.render_kustomization(
+            render.kustomization, mask, progress, exclusions, render.timeout
+        )
     else:
-        sources = rendered_source.render_files(paths, mask, progress, options.exclusions, render.timeout)
+        sources = rendered_source.render_files(paths, mask, progress, exclusions, render.timeout)
     report = _scan_all(request, _select_sources(request, sources.rendered), paths)
     if not report.findings:
         return report
     # A selection goes by the names that a build gives, which the files may not have.
     unrendered = _scan_all(request._replace(filters=Filters(), baseline=None), sources.unrendered, paths)
-    findings = trace_to_sources(report.findings, withdraw_refused_repairs(unrendered.findings))
-    return replace(report, findings=findings)
+    tracer = Tracer(sources.unrendered, withdraw_refused_repairs(unrendered.findings))
+    findings = [tracer.trace(finding) for finding in report.findings]
+    return replace(report, findings=_with_lines(findings, sources.rendered + sources.unrendered))
 
 
 def _scan_all(request: Request, sources: list[FileSource], paths: Sequence[str]) -> Report:
@@ -79,8 +83,7 @@ def _scan(request: Request, source: FileSource, paths: Sequence[str]) -> Report:
     statements += [Note(text) for text in source.notes]
     report = build_report(snapshot, statements, request, selection)
     report = with_rechecked(report, snapshot, results, request, selection)
-    findings = tuple(map(_note_encoding, report.findings))
-    return replace(report, findings=_with_lines(findings, source))
+    return replace(report, findings=tuple(map(_note_encoding, report.findings)))
 
 
 def _run_check(
@@ -109,12 +112,13 @@ def _note_encoding(finding: Finding) -> Finding:
     )
 
 
-def _with_lines(findings: tuple[Finding, ...], source: FileSource) -> tuple[Finding, ...]:
+def _with_lines(findings: Sequence[Finding], sources: list[FileSource]) -> tuple[Finding, ...]:
     places = []
     for finding in findings:
         assert finding.resource.origin, "an object from a file knows its file"
-        places.append((finding.resource.origin, finding.field or ()))
-    lines = source.lines(places)
+        field = finding.run.rendering.field if finding.run.rendering else finding.field
+        places.append((finding.resource.origin, field or ()))
+    lines = find_lines(sources, places)
     # A finding on an object from outside the source brings its own line.
     return tuple(
         replace(finding, line=finding.line or line or 1)

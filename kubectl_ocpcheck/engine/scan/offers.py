@@ -45,7 +45,4 @@ def _withdraw(finding: Finding, reason: str) -> Finding:
     assert finding.repair
     if finding.resource.stored:  # a script or a plan can still make it on the cluster
         return replace(finding, repair=replace(finding.repair, status="skipped", reason=reason))
-    step = f"There is no repair, since {reason}."
-    return replace(
-        finding, repair=None, next_step=f"{finding.next_step} {step}" if finding.next_step else step
-    )
+    return finding.without_repair(reason)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from kubectl_ocpcheck.engine.connect import connect
 from kubectl_ocpcheck.engine.options import CheckOptions
+from kubectl_ocpcheck.engine.scan.shared_faults import fold_shared_faults
 from kubectl_ocpcheck.engine.ui import UI
 from kubectl_ocpcheck.kube.config.kubeconfig import ConnectionFlags
 from kubectl_ocpcheck.model.errors import OcpcheckError
@@ -38,7 +39,8 @@ class Scanner:
             report = self._check_fleet()
         else:
             report = self._check_cluster()
-        return self.request.waivers.applied_to(report, filtered=self.request.is_filtered)
+        report = self.request.waivers.applied_to(report, filtered=self.request.is_filtered)
+        return fold_shared_faults(report) if self.source.render else report
 
     def _choose_contexts(self, only_one: bool) -> None:
         from kubectl_ocpcheck.engine.scan.fleet import find_working_context, match_contexts

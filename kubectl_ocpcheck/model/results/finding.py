@@ -2,7 +2,7 @@
 
 import glob
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from kubectl_ocpcheck.model.fields import Path, matches_pattern, to_pointer
@@ -123,6 +123,15 @@ class VerdictDetails(NamedTuple):
     step: RouteStep | None = None  # on a route, the first step at which it has this severity
 
 
+class RenderDetails(NamedTuple):
+    """What --render and -k add to a finding."""
+
+    manifest: Resource | None  # the unrendered object or patch, if the fault is written there
+    field: Path  # in the file
+    is_only_in_builds: bool = False  # the check of the unrendered files does not find it
+    copies: "tuple[Finding, ...]" = ()  # the same fault in other builds
+
+
 class RunDetails(NamedTuple):
     """What the engine adds to a finding."""
 
@@ -133,7 +142,7 @@ class RunDetails(NamedTuple):
     baseline: Literal["new", "known"] | None = None  # with --baseline, whether that report has it too
     writer: str | None = None  # in a watch: the field manager that wrote the reference
     occurrences: int = 1  # in a watch: how often the object was made with this fault
-    manifest: Resource | None = None  # for a rendered object with a repair: what its file holds
+    rendering: RenderDetails | None = None
     is_about_unused_pinning: bool = False  # its cluster is not partitioned, so nothing is lost today
 
 
@@ -180,6 +189,23 @@ class Finding:
         """Equal for the same fault in two checks of a source."""
         resource = self.resource
         return self.rule.name, resource.key, resource.uid, resource.origin, self.field, self.found
+
+    @property
+    def manifest(self) -> Resource:
+        """The object that a repair of its file edits."""
+        return (self.run.rendering and self.run.rendering.manifest) or self.resource
+
+    @property
+    def shared_manifest(self) -> Resource | None:
+        """The manifest with the fault, if overlays can share it. A chart's template is no single object."""
+        built_by = self.resource.context.built_by
+        if not self.run.rendering or (built_by and built_by.tool == "helm"):
+            return None
+        return self.run.rendering.manifest
+
+    def without_repair(self, reason: str) -> "Finding":
+        step = f"There is no repair, since {reason}."
+        return replace(self, repair=None, next_step=f"{self.next_step} {step}" if self.next_step else step)
 
     @property
     def pointer(self) -> str | None:
@@ -248,7 +274,8 @@ def build_waiver_entries(findings: Iterable[Finding], reason: str) -> list[dict[
     """The narrowest waivers that cover these findings, as a file has them."""
     entries = {}
     for finding in findings:
-        entry = {"rule": finding.rule.name, "object": glob.escape(str(finding.resource.id))}
+        target = finding.shared_manifest or finding.resource
+        entry = {"rule": finding.rule.name, "object": glob.escape(str(target.id))}
         # A cluster has one ClusterVersion, so its name alone would also accept every later risk.
         if finding.resource.kind == CLUSTER_VERSION and finding.found:
             entry["found"] = finding.found

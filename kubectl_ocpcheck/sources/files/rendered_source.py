@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,10 +16,9 @@ from kubectl_ocpcheck.sources.files.inputs.exclusions import Exclusions
 from kubectl_ocpcheck.sources.files.inputs.locations import to_location, walk_outwards
 from kubectl_ocpcheck.sources.files.parsing.contents import Contents, ManifestData, Rejected
 from kubectl_ocpcheck.sources.files.parsing.reading import read_contents
-from kubectl_ocpcheck.sources.files.rendering.builds import Build, find_builds, plan_kustomize_build
+from kubectl_ocpcheck.sources.files.rendering.builds import Build, find_builds
+from kubectl_ocpcheck.sources.files.rendering.origins import read_outputs
 from kubectl_ocpcheck.sources.files.rendering.programs import Outcome, run_builds
-from kubectl_ocpcheck.sources.files.rendering.references import References
-from kubectl_ocpcheck.sources.files.rendering.tracing import read_output
 from kubectl_ocpcheck.sources.files.source import FileSource, build_sources, read_inputs, require_objects
 
 _BUILD_FAILED = "build"
@@ -35,26 +34,36 @@ class RenderedInput(NamedTuple):
 
 
 def render_files(
-    paths: Sequence[str], mask: FieldMask, progress: Progress, exclusions: Exclusions | None, timeout: float
+    paths: Sequence[str], mask: FieldMask, progress: Progress, exclusions: Exclusions, timeout: float
 ) -> RenderedInput:
     """What --render reads."""
     files = read_inputs(paths, mask, progress, exclusions)
     builds = find_builds([file for file in files if not file.skipped])
-    return _render(files, run_builds(builds, timeout, progress), paths, mask)
+    return _render(files, run_builds(builds, timeout, progress), paths, mask, exclusions)
 
 
-def render_kustomization(folder: str, mask: FieldMask, progress: Progress, timeout: float) -> RenderedInput:
+def render_kustomization(
+    folder: str, mask: FieldMask, progress: Progress, exclusions: Exclusions, timeout: float
+) -> RenderedInput:
     """What -k reads."""
     kustomization = read_kustomization(folder)
     if kustomization is None:
         raise OcpcheckError(f"{folder} is no folder with a kustomization.yaml; name one, or use -f")
     file = _read_file(kustomization.path, mask)
-    build = plan_kustomize_build(file, References())
-    return _render([file], run_builds([build], timeout, progress), [folder], mask)
+    builds = find_builds([file])
+    if not builds:
+        raise OcpcheckError(
+            f"{file.shown} cannot be built by itself; name an overlay that lists it, or use -f"
+        )
+    return _render([file], run_builds(builds, timeout, progress), [folder], mask, exclusions)
 
 
 def _render(
-    given: list[Contents], outcomes: list[Outcome], paths: Sequence[str], mask: FieldMask
+    given: list[Contents],
+    outcomes: list[Outcome],
+    paths: Sequence[str],
+    mask: FieldMask,
+    exclusions: Exclusions,
 ) -> RenderedInput:
     files = {file.location: file for file in given if not file.skipped}
     unopened = [file for file in given if file.skipped]
@@ -62,21 +71,29 @@ def _render(
     for outcome in outcomes:
         # A base can lie outside the input.
         for location in _list_inputs(outcome) - files.keys():
-            if excluded.isdisjoint(walk_outwards(location)):
+            is_left_out = exclusions.covers(location, given=outcome.build.folder)
+            if not is_left_out and excluded.isdisjoint(walk_outwards(location)):
                 files[location] = _read_file(_show_like(location, outcome.build), mask)
     unopened = [file for file in unopened if file.location not in files]
     unrendered = build_sources([*files.values(), *unopened], paths, mask)
 
-    everything = [*_put_outputs_in_place(files, outcomes, mask), *unopened]
+    built_files = _put_outputs_in_place(files, outcomes, mask)
+    everything = [*built_files.values(), *unopened]
+    notes = [*_describe_builds(outcomes), *_describe_unused_templates(outcomes, files, built_files)]
+    has_outputs = any(file.resources or file.errors for file in everything)
+    if not has_outputs and any(outcome.succeeded for outcome in outcomes):
+        raise OcpcheckError(
+            "the builds wrote no object; check the files unrendered, with -f and --render=false"
+        )
     rendered = require_objects(build_sources(everything, paths, mask), everything, paths)
     for source in rendered:
         if source.snapshot.type == "files":
-            source.notes = [*_describe_builds(outcomes, files), *source.notes]
+            source.notes = [*notes, *source.notes]
     return RenderedInput(rendered, unrendered)
 
 
-def _list_inputs(outcome: Outcome) -> frozenset[str]:
-    return outcome.build.inputs | {output.source for output in outcome.outputs if output.source}
+def _list_inputs(outcome: Outcome) -> set[str]:
+    return outcome.build.needs.files | {output.source for output in outcome.outputs if output.source}
 
 
 def _read_file(path: str, mask: FieldMask) -> Contents:
@@ -89,7 +106,7 @@ def _show_like(location: str, build: Build) -> str:
 
 def _put_outputs_in_place(
     files: dict[str, Contents], outcomes: list[Outcome], mask: FieldMask
-) -> Iterable[Contents]:
+) -> dict[str, Contents]:
     """A file keeps its own objects as well if a build that needs it did not succeed."""
     built = {location for each in outcomes if each.succeeded for location in _list_inputs(each)}
     unbuilt = {location for each in outcomes if not each.succeeded for location in _list_inputs(each)}
@@ -100,11 +117,9 @@ def _put_outputs_in_place(
     for build, reason in _describe_failures(outcomes):
         result[build.file.location].errors.append(FileError(_BUILD_FAILED, reason))
     for outcome in outcomes:
-        for output in outcome.outputs:
-            if output.source is None or output.source in files:  # otherwise it is excluded
-                contents = read_output(output, outcome.build, files, mask)
-                _add_output(result[contents.location], contents)
-    return result.values()
+        for output in read_outputs(outcome.outputs, outcome.build, files, mask):
+            _add_output(result[output.location], output)
+    return result
 
 
 def _describe_failures(outcomes: list[Outcome]) -> Iterator[tuple[Build, str]]:
@@ -135,7 +150,7 @@ def _add_output(file: Contents, output: Contents) -> None:
             file.errors.append(in_output)
 
 
-def _describe_builds(outcomes: list[Outcome], files: dict[str, Contents]) -> list[str]:
+def _describe_builds(outcomes: list[Outcome]) -> list[str]:
     succeeded = [each for each in outcomes if each.succeeded]
     counts = Counter(_NOUNS[each.build.tool] for each in succeeded)
     built = " and ".join(format_count(count, noun) for noun, count in counts.items())
@@ -151,14 +166,25 @@ def _describe_builds(outcomes: list[Outcome], files: dict[str, Contents]) -> lis
         notes.append(
             f"Read {format_count(len(folders), noun)} unrendered, since {subject} {obstacle} ({names})."
         )
-
-    unused = []
-    for chart in (each for each in succeeded if each.build.tool == "helm"):
-        silent = sorted(chart.build.inputs - {output.source for output in chart.outputs})
-        unused += [files[location].file_name for location in silent if files[location].resources]
-    if unused:
-        notes.append(
-            f"Did not check {format_count(len(unused), 'template')} that the chart's own values turn off "
-            f"({format_list(unused, _MOST_NAMES)})."
-        )
     return notes
+
+
+def _describe_unused_templates(
+    outcomes: list[Outcome], files: dict[str, Contents], built_files: dict[str, Contents]
+) -> Iterator[str]:
+    charts = [each.build for each in outcomes if each.succeeded and each.build.tool == "helm"]
+    templates = sorted(location for chart in charts for location in chart.needs.files)
+    unused = [files[each].file_name for each in templates if _wrote_less(files[each], built_files[each])]
+    if unused:
+        yield (
+            f"Did not check the objects that Helm left out of {format_count(len(unused), 'template')} "
+            f"({format_list(unused, _MOST_NAMES)}). A run without --render checks them."
+        )
+
+
+def _wrote_less(template: Contents, output: Contents) -> bool:
+    if not output.resources:
+        return bool(template.resources or template.errors or template.manifests.unrendered)
+    return bool(
+        Counter(each.kind for each in template.resources) - Counter(each.kind for each in output.resources)
+    )

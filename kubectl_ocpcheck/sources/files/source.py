@@ -58,7 +58,7 @@ _MIXED = "it holds the ClusterVersions of several clusters, which were checked a
 
 
 class FileSource:
-    """The snapshot of one cluster's files, and the means to find lines in them."""
+    """The snapshot of one cluster's files, and what is known of each file."""
 
     def __init__(self, snapshot: Snapshot, files: Sequence[Contents], notes: Sequence[str]) -> None:
         self.snapshot = snapshot
@@ -68,25 +68,27 @@ class FileSource:
             for file in files
             if file.unverified
         ]
-        self._files = {file.shown: file for file in files if file.resources or file.cluster.alerts}
+        self.files = {file.shown: file for file in files if file.resources or file.cluster.alerts}
 
     def read_drain_log(self, paths: Sequence[str]) -> None:
         """Fill in `Snapshot.drain_errors`. The input, which is `paths`, is walked again for that."""
-        roots = {file.place.root for file in self._files.values() if file.place}
+        roots = {file.place.root for file in self.files.values() if file.place}
         self.snapshot.drain_errors = read_drain_errors(paths, sorted(roots))
 
-    def lines(self, wanted: Sequence[tuple[Origin, Path]]) -> list[int | None]:
-        """For each object and path in it, the line of that field, or of its nearest parent that exists."""
-        by_file: dict[str, dict[int, FieldInFile]] = defaultdict(dict)  # and by position in `wanted`
-        for position, (origin, path) in enumerate(wanted):
-            if origin.file in self._files and origin.document != WHOLE_FILE:
-                by_file[origin.file][position] = FieldInFile(origin.document, (*origin.item, *path))
-        lines: list[int | None] = [None] * len(wanted)
-        for file, fields in by_file.items():
-            found = self._files[file].lines(list(fields.values()))
-            for position, line in zip(fields, found, strict=True):
-                lines[position] = line
-        return lines
+
+def find_lines(sources: Sequence[FileSource], wanted: Sequence[tuple[Origin, Path]]) -> list[int | None]:
+    """For each object and path in it, the line of that field, or of its nearest parent that exists."""
+    files = {shown: file for source in sources for shown, file in source.files.items()}
+    by_file: dict[str, dict[int, FieldInFile]] = defaultdict(dict)  # and by position in `wanted`
+    for position, (origin, path) in enumerate(wanted):
+        if origin.file in files and origin.document != WHOLE_FILE:
+            by_file[origin.file][position] = FieldInFile(origin.document, (*origin.item, *path))
+    lines: list[int | None] = [None] * len(wanted)
+    for file, fields in by_file.items():
+        found = files[file].lines(list(fields.values()))
+        for position, line in zip(fields, found, strict=True):
+            lines[position] = line
+    return lines
 
 
 def read_files(

@@ -11,6 +11,7 @@ from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.model.objects.kinds import CONFIG_MAP, GroupKind
 from kubectl_ocpcheck.model.objects.queries import ResourceQuery
 from kubectl_ocpcheck.sources.files.inputs import entries
+from kubectl_ocpcheck.sources.files.source import find_lines
 from tests.support.inputs import names, read, read_sources, write_tree
 from tests.support.objects import listing, manifest, stored
 
@@ -167,7 +168,7 @@ def test_a_pipe_is_read_once_and_still_has_lines():
     os.close(writing)
     (source,) = read_sources(f"/dev/fd/{reading}")
     os.close(reading)
-    assert source.lines([(item.origin, ("metadata", "name")) for item in source.snapshot]) == [4, 9]
+    assert find_lines([source], [(item.origin, ("metadata", "name")) for item in source.snapshot]) == [4, 9]
     assert not any(item.origin.editable for item in source.snapshot)
 
 
@@ -199,9 +200,9 @@ def test_lines_count_from_the_top_of_the_file(tmp_path):
     (source,) = read_sources(write_tree(tmp_path, {"a.yaml": text}))
     _, b, c = (item.origin for item in source.snapshot)
     wanted = [(c, ()), (b, ()), (b, ("metadata", "name")), (b, ("metadata", "labels", "x")), (c, ("kind",))]
-    assert source.lines(wanted) == [16, 9, 12, 11, 18]
+    assert find_lines([source], wanted) == [16, 9, 12, 11, 18]
     (tmp_path / "a.yaml").unlink()
-    assert source.lines(wanted[:1]) == [None]
+    assert find_lines([source], wanted[:1]) == [None]
 
 
 SAMPLE = listing([stored(manifest("a", labels={"x": "y"}, ownerReferences=[{"kind": "Pod", "uid": "u"}])), B])
@@ -218,5 +219,5 @@ def test_mutated_input_gives_objects_or_a_message(tmp_path_factory, data, edits)
     folder = write_tree(tmp_path_factory.mktemp("mutated"), {"a.yaml": data})
     with contextlib.suppress(OcpcheckError):
         for source in read_sources(folder, queries=[ResourceQuery(CONFIG_MAP, ("metadata",))]):
-            lines = source.lines([(item.origin, ("metadata", "name")) for item in source.snapshot])
+            lines = find_lines([source], [(item.origin, ("metadata", "name")) for item in source.snapshot])
             assert all(1 <= line <= data.count(b"\n") + 1 for line in lines)

@@ -27,11 +27,16 @@ def share_a_namespace(first: Resource, second: Resource) -> bool:
     ours, theirs = find_application(first), find_application(second)
     if ours is None or theirs is None or ours == theirs:
         return True
-    if first.context.built_by or second.context.built_by:
+    if first.context.built_by and second.context.built_by:
         return False
-    names_are_final = first.namespace and not first.context.applied_by and not second.context.applied_by
+    names_are_final = first.namespace and _has_final_names(first) and _has_final_names(second)
     # Files of one name, such as `aws/service.yaml` and `gcp/service.yaml`, are for different clusters.
     return bool(names_are_final) and _get_path(first).name != _get_path(second).name
+
+
+def _has_final_names(resource: Resource) -> bool:
+    context = resource.context
+    return not context.applied_by or (context.is_kustomized and context.built_by is not None)
 
 
 def _get_path(resource: Resource) -> PurePosixPath:

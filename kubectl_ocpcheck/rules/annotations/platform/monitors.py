@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kubectl_ocpcheck.model.fields import ANY_KEY, Path, list_at, value_at
 from kubectl_ocpcheck.model.objects.kinds import SERVICE, SERVICE_MONITOR
+from kubectl_ocpcheck.model.objects.manifest_context import BuiltBy
 from kubectl_ocpcheck.model.objects.queries import ResourceQuery
 from kubectl_ocpcheck.model.objects.resource import Resource
 from kubectl_ocpcheck.model.objects.selector import Selector
@@ -58,7 +59,8 @@ class _Services:
         for service in snapshot.of_kind(SERVICE):
             self._names[service.namespace].setdefault(find_application(service), set()).add(service.name)
             by_namespace[None if service.is_unknown(service.namespace) else service.namespace].append(service)
-        self._indexes = {namespace: ServiceIndex(services) for namespace, services in by_namespace.items()}
+        self._by_namespace = by_namespace
+        self._indexes: dict[tuple[str | None, BuiltBy | None], ServiceIndex] = {}
 
     @cached_property
     def _index_of_all(self) -> ServiceIndex:
@@ -67,8 +69,17 @@ class _Services:
     def may_select_one(self, monitor: Resource, selector: Selector, scope: _MonitorScope) -> bool:
         if any(name is None or monitor.is_unknown(name) for name in scope.namespaces):
             return self._index_of_all.may_match(selector)
-        indexes = [self._indexes.get(namespace) for namespace in (None, *scope.namespaces)]
-        return any(index.may_match(selector) for index in indexes if index)
+        build = monitor.context.built_by
+        return any(self._find_index(each, build).may_match(selector) for each in (None, *scope.namespaces))
+
+    def _find_index(self, namespace: str | None, build: BuiltBy | None) -> ServiceIndex:
+        """Another overlay's copy of a Service that this build has too is for another cluster."""
+        if (namespace, build) not in self._indexes:
+            services = self._by_namespace[namespace]
+            own = {each.origin for each in services if each.context.built_by == build} if build else set()
+            beside = [each for each in services if each.context.built_by == build or each.origin not in own]
+            self._indexes[namespace, build] = ServiceIndex(beside)
+        return self._indexes[namespace, build]
 
     def list_names(self, scope: _MonitorScope) -> str:
         """Those that show what the namespaces hold, in words. Empty if there are none."""

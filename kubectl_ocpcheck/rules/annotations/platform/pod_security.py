@@ -101,7 +101,7 @@ def _is_checked(workload: Resource) -> bool:
 def _find_level(workload: Resource, namespaces: list[Resource]) -> str | None:
     """The level that is surely enforced on it. A repository may hold its Namespace once for each cluster."""
     if build := workload.context.built_by:
-        namespaces = [each for each in namespaces if each.context.built_by == build]
+        namespaces = [each for each in namespaces if each.context.built_by == build] or namespaces
     if any(
         each.context.has_branches or each.may_hide(("metadata", "labels", _ENFORCE)) for each in namespaces
     ):

@@ -13,7 +13,7 @@ from kubectl_ocpcheck.sources.files.inputs.entries import (
     is_jinja_name,
 )
 from kubectl_ocpcheck.sources.files.inputs.layout import parse_dump_path
-from kubectl_ocpcheck.sources.files.inputs.locations import to_location
+from kubectl_ocpcheck.sources.files.inputs.locations import is_within, to_location, walk_outwards
 
 
 class Exclusions:
@@ -35,6 +35,13 @@ class Exclusions:
         if self._folder:
             path = os.path.relpath(location, self._folder)
         return self._pattern.match(path) is not None
+
+    def covers(self, location: str, given: str) -> bool:
+        """Whether a config excludes a file outside the input. A folder around `given` does not count."""
+        if not self._folder:
+            return False
+        paths = [each for each in walk_outwards(location) if not is_within(given, each)]
+        return any(is_within(each, self._folder) and self.excludes("", each) for each in paths)
 
     def opens(self, name: str) -> bool:
         """Whether a file of that name is read."""

@@ -50,6 +50,7 @@ class Kustomization(NamedTuple):
     resources: tuple[str, ...] = ()  # files, and folders with a kustomization
     helpers: tuple[str, ...] = ()  # components and plugins, which act on the resources
     components: tuple[str, ...] = ()  # they are among the helpers
+    is_component: bool = False
     renames: bool = False  # it adds a prefix or a suffix to names
     patch_files: tuple[PatchFile, ...] = ()
     additions: tuple[Addition, ...] = ()
@@ -89,6 +90,7 @@ def _parse_kustomization_file(document: Document) -> Kustomization:
         resources=list_paths(document, "resources", "bases"),
         helpers=list_paths(document, "components", "transformers", "generators"),
         components=list_paths(document, "components"),
+        is_component=document.get("kind") == "Component",
         renames=bool(document.get("namePrefix") or document.get("nameSuffix")),
         additions=(*patching.additions, common, *transformed, *_list_replaced(document)),
     )

@@ -135,7 +135,7 @@ class _Pool:
 
     @property
     def is_full(self) -> bool:
-        """Batches in waiting keep the workers busy while this process reads one. More would only take memory."""
+        """Waiting batches keep the workers busy while this process reads one. More would waste memory."""
         return len(self._in_flight) >= 3 * self._size
 
     @property

@@ -1,5 +1,6 @@
 """Find the kustomizations and charts of the input that are to be built."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,9 +8,9 @@ from typing import NamedTuple
 from kubectl_ocpcheck.documents.kustomize_patches import KUSTOMIZATION_NAMES
 from kubectl_ocpcheck.model.objects.manifest_context import BuildTool
 from kubectl_ocpcheck.sources.files.inputs.entries import CHART
-from kubectl_ocpcheck.sources.files.inputs.locations import get_parent
+from kubectl_ocpcheck.sources.files.inputs.locations import get_parent, to_location
 from kubectl_ocpcheck.sources.files.parsing.contents import Contents
-from kubectl_ocpcheck.sources.files.rendering.references import References
+from kubectl_ocpcheck.sources.files.rendering.references import Folder, Needs, References
 
 _IN_AN_ARCHIVE = "is in an archive"
 # The folder of a template's chart, or of a subchart's parent, comes before these.
@@ -22,13 +23,11 @@ class Build(NamedTuple):
 
     tool: BuildTool
     file: Contents  # the kustomization, or Chart.yaml
-    inputs: frozenset[str] = frozenset()  # the locations of the files whose place its output takes
-    obstacle: str | None = None  # why it is read unrendered; the words follow "it"
-    error: str | None = None  # why the tool must not be run on it
+    needs: Needs
 
     @property
     def folder(self) -> str:
-        return get_parent(self.file.location)
+        return _locate_folder(self.file)
 
     @property
     def shown(self) -> str:
@@ -43,36 +42,40 @@ def find_builds(files: list[Contents]) -> list[Build]:
         for match in _TEMPLATES.finditer(file.location):
             templates.get(file.location[: match.start()], set()).add(file.location)
     in_charts = set().union(*templates.values())
+    # Flux has a kind of the same name, which users save under it too.
     kustomizations = [
-        file for file in files if file.file_name in KUSTOMIZATION_NAMES and file.location not in in_charts
+        file
+        for file in files
+        if file.file_name in KUSTOMIZATION_NAMES and not file.resources and file.location not in in_charts
     ]
     builds = list(_find_kustomize_builds([file for file in kustomizations if file.plain]))
-    builds += [Build("kustomize", file, obstacle=_IN_AN_ARCHIVE) for file in kustomizations if not file.plain]
+    builds += [
+        Build("kustomize", file, Needs(obstacle=_IN_AN_ARCHIVE)) for file in kustomizations if not file.plain
+    ]
     for folder, file in charts.items():
         if _SUBCHART.sub("", file.location) not in charts:
             obstacle = None if file.plain else _IN_AN_ARCHIVE
-            builds.append(Build("helm", file, frozenset(templates[folder]), obstacle))
+            builds.append(Build("helm", file, Needs(files=templates[folder], obstacle=obstacle)))
     return builds
-
-
-def plan_kustomize_build(file: Contents, references: References) -> Build:
-    needs = references.follow(get_parent(file.location))
-    return Build("kustomize", file, needs.files, needs.obstacle, needs.error)
 
 
 def _find_kustomize_builds(kustomizations: list[Contents]) -> Iterator[Build]:
     references = References()
-    by_folder = {get_parent(file.location): file for file in kustomizations}
-    # A Component is only a part of the kustomizations that list it.
-    reached = {
-        folder: references.follow(folder).folders
-        for folder in by_folder
-        if not references.is_component(folder)
-    }
+    builds = {}
+    for file in kustomizations:
+        # A Component is only a part of the kustomizations that list it.
+        if not any(each.is_component for each in file.manifests.kustomizations):
+            location = _locate_folder(file)
+            builds[Folder(location)] = Build("kustomize", file, references.follow(location))
     listed = set()
-    for folder, others in reached.items():
-        # Those that list each other are all built, so that kustomize reports the cycle.
-        listed |= {other for other in others if folder not in reached.get(other, ())}
-    for folder in reached:
-        if folder not in listed:
-            yield plan_kustomize_build(by_folder[folder], references)
+    for folder, build in builds.items():
+        for other in build.needs.folders:
+            # Those that list each other are all built, so that kustomize reports the cycle.
+            if other not in builds or folder not in builds[other].needs.folders:
+                listed.add(other.location)
+    return (build for folder, build in builds.items() if folder.location not in listed)
+
+
+def _locate_folder(file: Contents) -> str:
+    """Where it was found, even if the file is a link."""
+    return to_location(os.path.dirname(file.shown))

@@ -3,11 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from textwrap import dedent
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from kubectl_ocpcheck.documents.on_disk import read_text
 from kubectl_ocpcheck.documents.parse import parse_documents
-from kubectl_ocpcheck.model.fields import text_at
+from kubectl_ocpcheck.model.fields import list_at, text_at
+from kubectl_ocpcheck.sources.files.inputs.entries import CHART
 from kubectl_ocpcheck.sources.files.inputs.locations import to_location
 from kubectl_ocpcheck.sources.files.rendering.builds import Build
 
@@ -30,7 +33,28 @@ class Output(NamedTuple):
 def split_helm_output(text: str, build: Build) -> Iterator[Output]:
     _, *pieces = _HELM_SOURCE.split(text)
     for path, document in zip(pieces[::2], pieces[1::2], strict=True):
-        yield Output(_locate(build.folder, path, build), document)
+        yield Output(_locate_source(*_enter_subcharts(build.folder, path), build), document)
+
+
+def _enter_subcharts(folder: str, path: str) -> tuple[str, str]:
+    """Helm writes a subchart's alias or name in the path, and its folder may be called anything."""
+    while path.startswith("charts/"):
+        _, alias, rest = path.split("/", 2)
+        dependencies = list_at(_read_chart(folder), "dependencies")
+        name = next(
+            (text_at(each, "name") for each in dependencies if text_at(each, "alias") == alias), alias
+        )
+        subcharts = sorted(str(each) for each in Path(folder).glob("charts/*/"))
+        found = next((each for each in subcharts if text_at(_read_chart(each), "name") == name), None)
+        if found is None:
+            break
+        folder, path = found, rest
+    return folder, path
+
+
+def _read_chart(folder: str) -> Any:
+    documents = parse_documents(read_text(os.path.join(folder, CHART)) or "")
+    return documents[0].value if documents else None
 
 
 def split_kustomize_output(text: str, build: Build, wrapper_folder: str) -> Iterator[Output]:
@@ -46,10 +70,10 @@ def split_kustomize_output(text: str, build: Build, wrapper_folder: str) -> Iter
         kept = document[: found.end("before") if has_others else found.start("heading")]
         path = text_at(origin.value, "path") or text_at(origin.value, "configuredIn")
         is_lost = text_at(origin.value, "configuredBy", "kind").endswith("Transformer")
-        yield Output(None if is_lost else _locate(wrapper_folder, path, build), kept + rest)
+        yield Output(None if is_lost else _locate_source(wrapper_folder, path, build), kept + rest)
 
 
-def _locate(folder: str, path: str, build: Build) -> str:
+def _locate_source(folder: str, path: str, build: Build) -> str:
     """The build's own file stands for a source that is not on the disk, as in a packed subchart."""
     location = to_location(os.path.join(folder, path))
     return location if os.path.isfile(location) else build.file.location

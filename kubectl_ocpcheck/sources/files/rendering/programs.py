@@ -28,6 +28,10 @@ _COMMANDS: dict[BuildTool, dict[str, str]] = {
 _NO_PLUGINS = ("--enable-alpha-plugins=false", "--enable-helm=false")
 _CLOSED_PROXY = "http://127.0.0.1:0"
 _MOST_BUILDS_AT_ONCE = 8
+_AFTER_A_FAILURE = (
+    "correct that, or if it needs other flags or values, build it yourself and pipe it to `-f -`"
+)
+_MONITORING_KINDS = ("PodMonitor", "PrometheusRule", "ServiceMonitor")
 
 
 class Outcome(NamedTuple):
@@ -45,14 +49,17 @@ class Outcome(NamedTuple):
 
 def run_builds(builds: list[Build], timeout: float, progress: Progress) -> list[Outcome]:
     """`timeout` is in seconds for each build, and 0 is no limit."""
-    commands = {build.tool: _find_command(build) for build in builds if not build.obstacle}
+    commands = {build.tool: _find_command(build) for build in builds if not build.needs.obstacle}
     progress.expect(len(builds))
 
     def run(build: Build) -> Outcome:
-        if build.obstacle:
-            outcome = Outcome(build, obstacle=build.obstacle)
-        elif build.error:
-            outcome = Outcome(build, error=f"it was not built, since {build.error}; correct that file")
+        if build.needs.obstacle:
+            outcome = Outcome(build, obstacle=build.needs.obstacle)
+        elif build.needs.unreadable:
+            file = os.path.relpath(build.needs.unreadable)
+            outcome = Outcome(
+                build, error=f"it was not built, since {file} cannot be read as YAML; correct that"
+            )
         else:
             outcome = _run_build(build, commands[build.tool], timeout)
         progress.advance()
@@ -103,7 +110,7 @@ def _run_build(build: Build, command: list[str], timeout: float) -> Outcome:
     if obstacle := find_obstacle(process.stderr):
         return Outcome(build, obstacle=obstacle)
     cause = summarise_failure(process.stderr, build) or f"exit code {process.returncode}"
-    return Outcome(build, error=f"{name} failed: {cause}; correct that, or leave it out with --exclude")
+    return Outcome(build, error=f"{name} failed: {cause}; {_AFTER_A_FAILURE}")
 
 
 def _wrap(build: Build, scratch: str) -> list[str]:
@@ -114,17 +121,18 @@ def _wrap(build: Build, scratch: str) -> list[str]:
 
 
 def _list_helm_arguments(build: Build) -> list[str]:
-    # Charts write Routes and SCCs only if `.Capabilities` shows OpenShift.
-    types = [each for each in well_known() if each.kind.group.endswith(".openshift.io")]
-    versions = {each.api_version for each in types} | {
-        f"{each.api_version}/{each.kind.kind}" for each in types
-    }
+    # Charts write Routes, SCCs and monitors only if `.Capabilities` shows that the cluster has them.
+    types = [
+        (each.api_version, each.kind.kind) for each in well_known() if ".openshift.io" in each.kind.group
+    ]
+    types += [("monitoring.coreos.com/v1", kind) for kind in _MONITORING_KINDS]
+    versions = {name for version, kind in types for name in (version, f"{version}/{kind}")}
     # To validate the values, Helm would fetch every URL that their schema refers to.
     return [build.folder, "--skip-schema-validation", f"--api-versions={','.join(sorted(versions))}"]
 
 
 def _build_environment(scratch: str) -> dict[str, str]:
-    """`references` has looked for URLs. Should it have missed one, Git and HTTP get nowhere."""
+    """`references` has looked for URLs. Should it have missed one, Git and HTTP reach no other machine."""
     environment = {
         name: value
         for name, value in os.environ.items()

@@ -3,6 +3,7 @@ import tarfile
 import pytest
 
 from kubectl_ocpcheck.model.objects.kinds import CLUSTER_VERSION_KEY, DEPLOYMENT, NODE, GroupKind
+from kubectl_ocpcheck.sources.files.source import find_lines
 from tests.support.inputs import read, read_sources
 from tests.support.programs import outside_data
 
@@ -39,7 +40,7 @@ def test_two_clusters_are_two_sources_with_true_lines():
     assert aws.snapshot.get(CLUSTER_VERSION_KEY).uid != vsphere.snapshot.get(CLUSTER_VERSION_KEY).uid
 
     sample = list(aws.snapshot)[::20]
-    lines = aws.lines([(item.origin, ("metadata", "uid")) for item in sample])
+    lines = find_lines([aws], [(item.origin, ("metadata", "uid")) for item in sample])
     with tarfile.open(paths[0]) as archive:
         texts = {
             f"{paths[0]}/{member.name.removeprefix('./')}": archive.extractfile(member).read()

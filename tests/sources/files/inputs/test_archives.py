@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.sources.files.inputs import entries
+from kubectl_ocpcheck.sources.files.source import find_lines
 from tests.support.inputs import as_bytes, names, packed, read, read_sources, write_tree
 from tests.support.objects import manifest
 
@@ -34,7 +35,7 @@ def test_an_archive_is_known_by_its_content(tmp_path, monkeypatch, format, on_st
     origins = [item.origin for item in source.snapshot]
     shown = "<stdin>" if on_stdin else path
     assert [(o.file, o.editable) for o in origins] == [(f"{shown}/top/{n}.yaml", False) for n in "ab"]
-    assert source.lines([(origin, ("metadata", "name")) for origin in origins]) == [4, 4]
+    assert find_lines([source], [(origin, ("metadata", "name")) for origin in origins]) == [4, 4]
     assert source.snapshot.errors == []
 
 

@@ -15,6 +15,7 @@ from kubectl_ocpcheck.documents import limits, splitting
 from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.repair import manifests
 from kubectl_ocpcheck.sources.files.inputs import entries
+from kubectl_ocpcheck.sources.files.source import find_lines
 from tests.support.inputs import as_bytes, packed, read_sources
 from tests.support.objects import config_map, listing, reference, thing
 from tests.support.running import ocpcheck
@@ -301,7 +302,7 @@ def objects_if_valid(path):
         return None
     if source.snapshot.errors:
         return None
-    lines = source.lines([(each.origin, ("metadata", "name")) for each in source.snapshot])
+    lines = find_lines([source], [(each.origin, ("metadata", "name")) for each in source.snapshot])
     return [
         (each.id, each.references, each.origin, line)
         for each, line in zip(source.snapshot, lines, strict=True)

@@ -7,11 +7,13 @@ from tests.sources.files.rendering.samples import (
     CERT,
     CHART,
     FAULTY_SERVICE,
+    WEB,
     find_line,
     join_notes,
     list_places,
 )
 from tests.support.inputs import packed, under
+from tests.support.objects import changed, namespace
 
 SERVICE = f"""\
 apiVersion: v1
@@ -53,17 +55,20 @@ def test_each_object_of_a_loop_has_its_finding(render):
     assert result.findings == [f"metadata-misplaced Service/{name}" for name in "ab"]
 
 
-def test_a_template_that_is_turned_off_is_counted(render):
+@pytest.mark.parametrize("before", ["", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n---\n"])
+def test_a_template_that_is_turned_off_is_counted(render, before):
     files = {
-        "templates/off.yaml": "{{ if .Values.on }}\n" + write_service("off") + "{{ end }}\n",
+        "templates/off.yaml": before + "{{ if .Values.on }}\n" + write_service("off") + "{{ end }}\n",
         "templates/account.yaml": "{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}",
     }
     result = render(CHART | files)
     assert result.findings == []
-    assert "1 template that the chart's own values turn off (off.yaml)" in join_notes(result)
+    assert "Helm left out of 1 template (off.yaml)" in join_notes(result)
 
 
-@pytest.mark.parametrize("api", ["route.openshift.io/v1", "route.openshift.io/v1/Route"])
+@pytest.mark.parametrize(
+    "api", ["route.openshift.io/v1", "route.openshift.io/v1/Route", "monitoring.coreos.com/v1"]
+)
 def test_a_chart_is_rendered_for_openshift(render, api):
     template = f'{{{{ if .Capabilities.APIVersions.Has "{api}" }}}}\n' + write_service("web") + "{{ end }}\n"
     assert render(CHART | {"templates/web.yaml": template}).findings == ["metadata-misplaced Service/web"]
@@ -99,3 +104,22 @@ def test_output_that_is_no_object_is_an_error_of_its_template(render):
     files = {"templates/a.yaml": "kind: Service\nmetadata: {name: {{ .Release.Name }} }\n"}
     [error] = render(CHART | files | {"b.yaml": yaml.safe_dump(FAULTY_SERVICE)}).report["errors"]
     assert error["message"].startswith("./templates/a.yaml:1: once it is rendered, ")
+
+
+def test_a_subchart_is_found_under_its_alias(render):
+    parent = CHART["Chart.yaml"] | {"dependencies": [{"name": "shop", "version": "0.1.0", "alias": "front"}]}
+    files = under("charts/any", CHART | {"templates/web.yaml": write_service("web")}) | {"Chart.yaml": parent}
+    assert list_places(render(files)) == [("./charts/any/templates/web.yaml", 6)]
+
+
+def test_objects_that_helpers_name_go_by_their_order(render):
+    template = write_service("{{ .Values.a }}") + "---\n" + write_service("{{ .Values.b }}")
+    result = render(CHART | {"templates/web.yaml": template, "values.yaml": {"a": "second", "b": "first"}})
+    assert list_places(result) == [("./templates/web.yaml", 13), ("./templates/web.yaml", 6)]
+
+
+def test_a_plain_namespace_holds_for_the_workloads_of_a_chart(render):
+    web = changed(WEB, "spec.template.spec.hostNetwork", True)
+    shop = namespace("shop", labels={"pod-security.kubernetes.io/enforce": "baseline"})
+    result = render(under("chart", CHART | {"templates/web.yaml": web}) | {"namespace.yaml": shop})
+    assert result.findings == ["pod-security-refuses Deployment/shop/web"]

@@ -202,3 +202,15 @@ def test_a_broken_base_is_one_error_for_all_its_overlays(render):
     files = build_base(WEB, WEB) | build_overlay("dev") | build_overlay("prod")
     [error] = render(files).report["errors"]
     assert "failed: in base: " in error["message"] and error["message"].endswith("The same holds for ./prod")
+
+
+@pytest.mark.parametrize("given", [("-k", "prod"), ("-f", "prod", "--render"), ("-f", ".", "--render")])
+def test_a_base_that_the_config_excludes_is_left_out_however_it_is_reached(render, given):
+    config = {".ocpcheck.yaml": {"apiVersion": "ocpcheck/v1", "kind": "Config", "exclude": ["base"]}}
+    files = build_base(FAULTY_WEB) | build_overlay("prod", configMapGenerator=[{"name": "c"}])
+    assert render(files | config, given=given).findings == []
+
+
+def test_a_flux_object_under_the_name_of_a_kustomization_is_not_built(render):
+    result = render({"kustomization.yaml": document("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "a")})
+    assert result.status == 0 and "Built no kustomization" in join_notes(result)

@@ -16,7 +16,7 @@ from tests.sources.files.rendering.samples import (
     build_overlay,
     join_notes,
 )
-from tests.support.inputs import as_bytes
+from tests.support.inputs import as_bytes, under
 from tests.support.objects import document
 from tests.support.programs import SEARCH_PATH, program
 
@@ -162,6 +162,15 @@ QUOTING = {
     "env file": build_overlay("prod", secretGenerator=[{"name": "x", "envs": ["env"]}])
     | {"prod/env": b"a=\xff" + SECRET.encode()},
     "patch": build_overlay("prod", patches=[{"patch": f"value: {SECRET}"}]),
+    "old patch": build_overlay(
+        "prod", patchesStrategicMerge=[f"kind: Secret\nstringData: {{a: {SECRET}}}\n"]
+    ),
+    "inline plugin": build_overlay("prod", generators=[f"kind: SecretGenerator\nliterals: [a={SECRET}]\n"]),
+    "literal as a file": build_overlay("prod", secretGenerator=[{"name": "x", "files": [f"a={SECRET}"]}]),
+    "tpl": CHART
+    | {"values.yaml": {"a": f"db://u:{SECRET}@{{{{ .b.c }}}}"}, "templates/a.yaml": "{{ tpl .Values.a . }}"},
+    "subchart": CHART
+    | under("charts/db", CHART | {"values.yaml": {"a": SECRET}, "templates/a.yaml": "{{ fail .Values.a }}"}),
     "merge": build_overlay("prod", patches=[{"patch": yaml.safe_dump(WRONG_SHAPE)}]),
     "replacement": build_overlay("prod", replacements=[COPY_PART]),
     "alias": build_overlay("prod", resources=["a.yaml"]) | {"prod/a.yaml": f"password: *{SECRET}"},
@@ -173,7 +182,7 @@ QUOTING = {
 
 @pytest.mark.parametrize("name", QUOTING)
 def test_the_message_of_a_failed_build_holds_no_secret(render, name):
-    secret = document("v1", "Secret", "s", stringData={"a": SECRET})
+    secret = document("v1", "Secret", "s", stringData={"a": SECRET if name == "replacement" else "b"})
     result = render(build_base(secret) | QUOTING[name])
     assert [each["code"] for each in result.report["errors"]].count("build") == 1
     assert SECRET not in result.stdout + result.stderr
