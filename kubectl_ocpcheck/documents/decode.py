@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from kubectl_ocpcheck.documents.errors import BROKEN, DocumentError
-from kubectl_ocpcheck.model.encodings import to_stand_ins, to_surrogates
+from kubectl_ocpcheck.model.encodings import STAND_INS, to_surrogates
 
 _NOT_TEXT = "it holds binary data, or text in an encoding that is not recognised; save the file as UTF-8"
 
@@ -38,11 +38,11 @@ def decode_chunks(chunks: Iterator[bytes]) -> Iterator[str]:
     first = next(chunks, b"")
     # YAML tells its encodings apart by the first four bytes, just as JSON does.
     encoding = json.detect_encoding(first)
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
+    errors = STAND_INS if encoding.startswith("utf-8") else "strict"
     try:
         for position, text in enumerate(codecs.iterdecode(chain([first], chunks), encoding, errors)):
             if position == 0 and "\0" in text[:1024]:
                 raise DocumentError(BROKEN, _NOT_TEXT)
-            yield to_stand_ins(text)
+            yield text
     except UnicodeDecodeError:
         raise DocumentError(BROKEN, _NOT_TEXT) from None

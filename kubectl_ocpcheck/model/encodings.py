@@ -3,17 +3,23 @@
 Each is held as a private-use character, so that YAML parsers accept it and an edit can write the byte back.
 """
 
+import codecs
 import re
 
-_SURROGATE = re.compile("[\udc80-\udcff]")  # what Python's `surrogateescape` makes of such a byte
 _STAND_IN = re.compile("[\U0010fe80-\U0010feff]")
-_DISTANCE = 0x10FE80 - 0xDC80
+_FIRST_STAND_IN = 0x10FE00  # plus the byte
+_DISTANCE = _FIRST_STAND_IN - 0xDC00  # from what Python's `surrogateescape` makes of it
 
 NOT_UTF8 = "was read as UTF-8, but has bytes in another encoding"
 
 
-def to_stand_ins(text: str) -> str:
-    return text if text.isascii() else _SURROGATE.sub(lambda found: chr(ord(found[0]) + _DISTANCE), text)
+def _to_stand_ins(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return "".join(chr(_FIRST_STAND_IN + byte) for byte in error.object[error.start : error.end]), error.end
+
+
+STAND_INS = "ocpcheck-stand-ins"  # for `errors`, in decoding UTF-8
+codecs.register_error(STAND_INS, _to_stand_ins)
 
 
 def to_surrogates(text: str) -> str:
