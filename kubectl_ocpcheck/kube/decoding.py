@@ -70,6 +70,7 @@ _decode_metadata_list = msgspec.json.Decoder(_WireList[_WireObject]).decode
 _decode_raw_list = msgspec.json.Decoder(_WireList[Raw]).decode
 # Given a type such as these, `msgspec.json.decode` would analyse it again on every call.
 _decode_text_map = msgspec.json.Decoder(dict[str, str] | None).decode
+_encode = msgspec.json.Encoder().encode
 _decode_references = msgspec.json.Decoder(list[_WireReference] | None).decode
 
 
@@ -207,9 +208,13 @@ def _share_annotations(annotations: dict[str, Raw], declared: DeclaredKeys) -> A
     selected = _select_declared(tuple(annotations), declared)
     if not selected:
         return None
-    shared = _share_text_map(msgspec.json.encode({key: annotations[key] for key in selected}))
-    has_others = len(selected) < len(annotations)
-    return Annotations(shared, declared, has_others)
+    text = _encode({key: annotations[key] for key in selected})
+    return _decode_annotations(text, declared, len(selected) < len(annotations))
+
+
+@lru_cache(_CACHE_SIZE)
+def _decode_annotations(text: bytes, declared: DeclaredKeys, has_others: bool) -> Annotations:
+    return Annotations(_share_text_map(text), declared, has_others)
 
 
 @lru_cache(_CACHE_SIZE)
