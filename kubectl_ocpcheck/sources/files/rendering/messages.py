@@ -43,7 +43,11 @@ def find_obstacle(stderr: str) -> str | None:
 
 def summarise_failure(stderr: str, build: Build) -> str:
     if missing := _MISSING_FILE.search(stderr):
-        return f"{hide_values(os.path.relpath(missing['path']), build)}: no such file or directory"
+        path = os.path.relpath(missing["path"])
+        # kustomize also looks for a file under a literal or a patch that it did not recognise.
+        if "loading KV pairs" in stderr or ":" in path:
+            path = hide_values(path, build)
+        return f"{path}: no such file or directory"
     start = _BEFORE_THE_CAUSE.match(stderr)
     cause = _AFTER_THE_CAUSE.sub("", stderr[start.end() :] if start else stderr)
     for quotation in _QUOTATIONS:

@@ -184,7 +184,12 @@ def test_an_archive_is_read_unrendered(render):
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        (build_overlay("prod", resources=["../base", "gone.yaml"]), "gone.yaml: no such file"),
+        (
+            build_overlay(
+                "prod", resources=["../base", "gone.yaml"], secretGenerator=[{"literals": ["gone"]}]
+            ),
+            "gone.yaml: no such file",
+        ),
         (build_overlay("prod", namspace="a"), 'unknown field "namspace"'),
         (build_overlay("prod") | {"base/kustomization.yaml": {"resources": ["../prod"]}}, "cycle detected"),
         ({"prod/kustomization.yaml": "resources: [../base\n"}, "cannot be read as YAML"),

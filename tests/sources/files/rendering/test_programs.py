@@ -165,6 +165,7 @@ QUOTING = {
     "old patch": build_overlay(
         "prod", patchesStrategicMerge=[f"kind: Secret\nstringData: {{a: {SECRET}}}\n"]
     ),
+    "patch on one line": build_overlay("prod", patchesStrategicMerge=[f"{{stringData: {{a: {SECRET}}}}}"]),
     "inline plugin": build_overlay("prod", generators=[f"kind: SecretGenerator\nliterals: [a={SECRET}]\n"]),
     "literal as a file": build_overlay("prod", secretGenerator=[{"name": "x", "files": [f"a={SECRET}"]}]),
     "tpl": CHART
