@@ -1,8 +1,8 @@
 """Read a repository with the output of its kustomizations and charts in place of their files."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,20 +10,22 @@ from kubectl_ocpcheck.documents.on_disk import read_kustomization
 from kubectl_ocpcheck.model.errors import OcpcheckError
 from kubectl_ocpcheck.model.objects.queries import FieldMask
 from kubectl_ocpcheck.model.progress import Progress
-from kubectl_ocpcheck.model.text import format_count, format_list
 from kubectl_ocpcheck.sources.files.inputs.entries import FileError, InputFile, Skipped
 from kubectl_ocpcheck.sources.files.inputs.exclusions import Exclusions
 from kubectl_ocpcheck.sources.files.inputs.locations import to_location, walk_outwards
 from kubectl_ocpcheck.sources.files.parsing.contents import Contents, ManifestData, Rejected
 from kubectl_ocpcheck.sources.files.parsing.reading import read_contents
 from kubectl_ocpcheck.sources.files.rendering.builds import Build, find_builds
+from kubectl_ocpcheck.sources.files.rendering.notes import (
+    describe_builds,
+    describe_failures,
+    describe_unused_templates,
+)
 from kubectl_ocpcheck.sources.files.rendering.origins import read_outputs
 from kubectl_ocpcheck.sources.files.rendering.programs import Outcome, run_builds
 from kubectl_ocpcheck.sources.files.source import FileSource, build_sources, read_inputs, require_objects
 
 _BUILD_FAILED = "build"
-_NOUNS = {"kustomize": "kustomization", "helm": "chart"}
-_MOST_NAMES = 2
 
 
 class RenderedInput(NamedTuple):
@@ -65,21 +67,13 @@ def _render(
     mask: FieldMask,
     exclusions: Exclusions,
 ) -> RenderedInput:
-    files = {file.location: file for file in given if not file.skipped}
-    unopened = [file for file in given if file.skipped]
-    excluded = {file.location for file in unopened if file.skipped is Skipped.EXCLUDED}
-    for outcome in outcomes:
-        # A base can lie outside the input.
-        for location in _list_inputs(outcome) - files.keys():
-            is_left_out = exclusions.covers(location, given=outcome.build.folder)
-            if not is_left_out and excluded.isdisjoint(walk_outwards(location)):
-                files[location] = _read_file(_show_like(location, outcome.build), mask)
-    unopened = [file for file in unopened if file.location not in files]
+    files = _read_missing_inputs(given, outcomes, mask, exclusions)
+    unopened = [file for file in given if file.skipped and file.location not in files]
     unrendered = build_sources([*files.values(), *unopened], paths, mask)
 
     built_files = _put_outputs_in_place(files, outcomes, mask)
     everything = [*built_files.values(), *unopened]
-    notes = [*_describe_builds(outcomes), *_describe_unused_templates(outcomes, files, built_files)]
+    notes = [*describe_builds(outcomes), *describe_unused_templates(outcomes, files, built_files)]
     has_outputs = any(file.resources or file.errors for file in everything)
     if not has_outputs and any(outcome.succeeded for outcome in outcomes):
         raise OcpcheckError(
@@ -90,6 +84,20 @@ def _render(
         if source.snapshot.type == "files":
             source.notes = [*notes, *source.notes]
     return RenderedInput(rendered, unrendered)
+
+
+def _read_missing_inputs(
+    given: list[Contents], outcomes: list[Outcome], mask: FieldMask, exclusions: Exclusions
+) -> dict[str, Contents]:
+    """The files by location, with those of the builds that lie outside the input, as a base can."""
+    files = {file.location: file for file in given if not file.skipped}
+    excluded = {file.location for file in given if file.skipped is Skipped.EXCLUDED}
+    for outcome in outcomes:
+        for location in _list_inputs(outcome) - files.keys():
+            is_left_out = exclusions.covers(location, given=outcome.build.folder)
+            if not is_left_out and excluded.isdisjoint(walk_outwards(location)):
+                files[location] = _read_file(_show_like(location, outcome.build), mask)
+    return files
 
 
 def _list_inputs(outcome: Outcome) -> set[str]:
@@ -114,23 +122,12 @@ def _put_outputs_in_place(
         location: _copy(file, with_objects=location in unbuilt or location not in built)
         for location, file in files.items()
     }
-    for build, reason in _describe_failures(outcomes):
+    for build, reason in describe_failures(outcomes):
         result[build.file.location].errors.append(FileError(_BUILD_FAILED, reason))
     for outcome in outcomes:
         for output in read_outputs(outcome.outputs, outcome.build, files, mask):
             _add_output(result[output.location], output)
     return result
-
-
-def _describe_failures(outcomes: list[Outcome]) -> Iterator[tuple[Build, str]]:
-    """A fault of a base fails all its overlays, and is said once."""
-    failed: dict[str, list[Build]] = defaultdict(list)
-    for outcome in outcomes:
-        if outcome.error:
-            failed[outcome.error].append(outcome.build)
-    for error, (first, *others) in failed.items():
-        names = format_list((each.shown for each in others), _MOST_NAMES)
-        yield first, f"{error}. The same holds for {names}" if others else error
 
 
 def _copy(file: Contents, with_objects: bool) -> Contents:
@@ -148,43 +145,3 @@ def _add_output(file: Contents, output: Contents) -> None:
         in_output = FileError(error.code, f"once it is rendered, {error.reason}")
         if in_output not in file.errors:
             file.errors.append(in_output)
-
-
-def _describe_builds(outcomes: list[Outcome]) -> list[str]:
-    succeeded = [each for each in outcomes if each.succeeded]
-    counts = Counter(_NOUNS[each.build.tool] for each in succeeded)
-    built = " and ".join(format_count(count, noun) for noun, count in counts.items())
-    notes = [f"Built {built or 'no kustomization or chart'}."]
-
-    hindered: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for outcome in outcomes:
-        if outcome.obstacle:
-            hindered[_NOUNS[outcome.build.tool], outcome.obstacle].append(outcome.build.shown)
-    for (noun, obstacle), folders in hindered.items():
-        subject = "it" if len(folders) == 1 else "each"
-        names = format_list(folders, _MOST_NAMES)
-        notes.append(
-            f"Read {format_count(len(folders), noun)} unrendered, since {subject} {obstacle} ({names})."
-        )
-    return notes
-
-
-def _describe_unused_templates(
-    outcomes: list[Outcome], files: dict[str, Contents], built_files: dict[str, Contents]
-) -> Iterator[str]:
-    charts = [each.build for each in outcomes if each.succeeded and each.build.tool == "helm"]
-    templates = sorted(location for chart in charts for location in chart.needs.files)
-    unused = [files[each].file_name for each in templates if _wrote_less(files[each], built_files[each])]
-    if unused:
-        yield (
-            f"Did not check the objects that Helm left out of {format_count(len(unused), 'template')} "
-            f"({format_list(unused, _MOST_NAMES)}). A run without --render checks them."
-        )
-
-
-def _wrote_less(template: Contents, output: Contents) -> bool:
-    if not output.resources:
-        return bool(template.resources or template.errors or template.manifests.unrendered)
-    return bool(
-        Counter(each.kind for each in template.resources) - Counter(each.kind for each in output.resources)
-    )

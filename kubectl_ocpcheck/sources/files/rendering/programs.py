@@ -116,7 +116,7 @@ def _run_build(build: Build, command: list[str], timeout: float) -> Outcome:
 def _wrap(build: Build, scratch: str) -> list[str]:
     """kustomize names each object's source only if a kustomization asks, so one of ours lists the user's."""
     wrapper = {"resources": [os.path.relpath(build.folder, scratch)], "buildMetadata": ["originAnnotations"]}
-    Path(scratch, "kustomization.yaml").write_text(json.dumps(wrapper, ensure_ascii=False), encoding="utf-8")
+    Path(scratch, "kustomization.yaml").write_bytes(os.fsencode(json.dumps(wrapper, ensure_ascii=False)))
     return [scratch, *_NO_PLUGINS]
 
 
