@@ -41,6 +41,7 @@ CHECKS = {
         {
             "Check the cluster": "",
             "Preview the repairs to a folder of manifests": "-f manifests/ --diff",
+            "Check what kustomize and Helm build from a repository": "-f . --render",
             "Check an operator that opts in to pinning": "-f bundle/ --all-workloads",
             "Check your own labels and annotations too": "--contracts contracts.yaml",
         },

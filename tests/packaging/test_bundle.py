@@ -181,7 +181,7 @@ def test_workers_read_a_large_input(bundle, path):
         check.stdin.write(dump[:-BATCH_BYTES])
         workers = Path(f"/proc/{check.pid}/task/{check.pid}/children").read_text().split()
         report, _ = check.communicate(dump[-BATCH_BYTES:])
-    assert len(workers) == worker_count()
+    assert len(workers) == worker_count() - 1, "the main process is one of them"
     assert (check.returncode, json.loads(report)["sources"][0]["objects"]) == (0, len(files))
 
 

@@ -58,6 +58,7 @@ def _equip_reader(cluster, folder, page):
         "must-gather.tar.gz": packed(dump),
         "second-must-gather.tar.gz": packed(dump),
         "must-gather.tar.xz": packed(dump),
+        "overlays/prod/kustomization.yaml": {"configMapGenerator": [{"name": "settings"}]},
     }
     write_tree(folder, files)
     for name in ("examples", "manifests", "inspect.local"):
