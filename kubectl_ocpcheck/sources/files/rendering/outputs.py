@@ -75,5 +75,6 @@ def split_kustomize_output(text: str, build: Build, wrapper_folder: str) -> Iter
 
 def _locate_source(folder: str, path: str, build: Build) -> str:
     """The build's own file stands for a source that is not on the disk, as in a packed subchart."""
-    location = to_location(os.path.join(folder, path))
+    # The tools write UTF-8 in any locale.
+    location = to_location(os.path.join(folder, os.fsdecode(path.encode(errors="surrogateescape"))))
     return location if os.path.isfile(location) else build.file.location

@@ -17,10 +17,10 @@ from tests.sources.files.rendering.samples import (
     patch_annotations,
 )
 from tests.support.contracts import TEAM, contract, contracts_flag
-from tests.support.inputs import packed
+from tests.support.inputs import packed, under, write_tree
 from tests.support.objects import deployment, document, namespace
 from tests.support.programs import program
-from tests.support.running import run
+from tests.support.running import ocpcheck_process, run
 
 MISPLACED = ["metadata-misplaced Deployment/shop/web"]
 PATCHED = build_base(WEB) | build_overlay("prod", patches=patch_annotations({SCC: "restricted-v2"}))
@@ -219,3 +219,13 @@ def test_a_base_that_the_config_excludes_is_left_out_however_it_is_reached(rende
 def test_a_flux_object_under_the_name_of_a_kustomization_is_not_built(render):
     result = render({"kustomization.yaml": document("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "a")})
     assert result.status == 0 and "Built no kustomization" in join_notes(result)
+
+
+def test_a_folder_with_an_accent_builds_in_an_ascii_locale(repository):
+    program("kustomize")
+    write_tree(repository, under("Zoë", PATCHED))
+    env = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": 0, "PYTHONUTF8": 0}
+    assert (
+        ocpcheck_process("annotations", "-k", repository / "Zoë/prod", "-o", "json", env=env).findings
+        == MISPLACED
+    )
