@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kubectl_ocpcheck.documents.decode import decode
 from kubectl_ocpcheck.documents.errors import DocumentError
@@ -45,6 +45,11 @@ def read_text(path: str) -> str | None:
         return decode(Path(path).read_bytes()).text
     except (OSError, DocumentError):
         return None
+
+
+def read_documents(path: str) -> list[Any]:
+    """The value of each document. A broken one is None, and a file that cannot be read has none."""
+    return [document.value for document in parse_documents(read_text(path) or "")]
 
 
 def read_kustomization(folder: str) -> KustomizationFile | None:

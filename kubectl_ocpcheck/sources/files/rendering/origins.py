@@ -8,8 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from kubectl_ocpcheck.documents.on_disk import read_text
-from kubectl_ocpcheck.documents.parse import parse_documents
+from kubectl_ocpcheck.documents.on_disk import read_documents
 from kubectl_ocpcheck.model.fields import list_at, text_at
 from kubectl_ocpcheck.model.objects.kinds import CONFIG_MAP, SECRET
 from kubectl_ocpcheck.model.objects.manifest_context import BuiltBy
@@ -81,7 +80,10 @@ def _find_by_name(built: Resource, candidates: Iterable[Resource], build: Build)
 
 
 def _may_become(name: str, built_name: str, build: Build) -> bool:
-    written = ".*".join(map(re.escape, _ACTION.split(name)))
+    parts = _ACTION.split(name)
+    if not all(part in built_name for part in parts):
+        return False  # this spares compiling a pattern for each pair of a file's objects
+    written = ".*".join(map(re.escape, parts))
     prefixes = "|".join(map(re.escape, build.needs.prefixes))
     suffixes = "|".join(map(re.escape, build.needs.suffixes))
     return bool(re.fullmatch(f"(?:{prefixes})*{written}(?:{suffixes})*{_HASH_OF_A_GENERATOR}", built_name))
@@ -97,8 +99,7 @@ def _find_by_order(resource: Resource, built: list[Resource], candidates: list[R
 def _find_generator(built: Resource, source: Contents, build: Build) -> Origin:
     if source.manifests.kustomizations and built.kind in _GENERATORS:
         field = _GENERATORS[built.kind]
-        for document in parse_documents(read_text(source.location) or "")[:1]:
-            for position, entry in enumerate(list_at(document.value, field)):
-                if _may_become(text_at(entry, "name"), built.name, build):
-                    return Origin(source.shown, 0, (field, position))
+        for position, entry in enumerate(list_at(read_documents(source.location), 0, field)):
+            if _may_become(text_at(entry, "name"), built.name, build):
+                return Origin(source.shown, 0, (field, position))
     return Origin(source.shown, WHOLE_FILE)

@@ -7,9 +7,9 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any, NamedTuple
 
-from kubectl_ocpcheck.documents.on_disk import read_text
+from kubectl_ocpcheck.documents.on_disk import read_documents
 from kubectl_ocpcheck.documents.parse import parse_documents
-from kubectl_ocpcheck.model.fields import list_at, text_at
+from kubectl_ocpcheck.model.fields import list_at, text_at, value_at
 from kubectl_ocpcheck.sources.files.inputs.entries import CHART
 from kubectl_ocpcheck.sources.files.inputs.locations import to_location
 from kubectl_ocpcheck.sources.files.rendering.builds import Build
@@ -32,8 +32,10 @@ class Output(NamedTuple):
 
 def split_helm_output(text: str, build: Build) -> Iterator[Output]:
     _, *pieces = _HELM_SOURCE.split(text)
-    for path, document in zip(pieces[::2], pieces[1::2], strict=True):
-        yield Output(_locate_source(*_enter_subcharts(build.folder, path), build), document)
+    paths, documents = pieces[::2], pieces[1::2]
+    sources = {path: _locate_source(*_enter_subcharts(build.folder, path), build) for path in set(paths)}
+    for path, document in zip(paths, documents, strict=True):
+        yield Output(sources[path], document)
 
 
 def _enter_subcharts(folder: str, path: str) -> tuple[str, str]:
@@ -53,8 +55,7 @@ def _enter_subcharts(folder: str, path: str) -> tuple[str, str]:
 
 
 def _read_chart(folder: str) -> Any:
-    documents = parse_documents(read_text(os.path.join(folder, CHART)) or "")
-    return documents[0].value if documents else None
+    return value_at(read_documents(os.path.join(folder, CHART)), 0)
 
 
 def split_kustomize_output(text: str, build: Build, wrapper_folder: str) -> Iterator[Output]:

@@ -49,7 +49,10 @@ class Outcome(NamedTuple):
 
 def run_builds(builds: list[Build], timeout: float, progress: Progress) -> list[Outcome]:
     """`timeout` is in seconds for each build, and 0 is no limit."""
-    commands = {build.tool: _find_command(build) for build in builds if not build.needs.obstacle}
+    commands: dict[BuildTool, list[str]] = {}
+    for build in builds:
+        if not build.needs.obstacle and build.tool not in commands:
+            commands[build.tool] = _find_command(build)
     progress.expect(len(builds))
 
     def run(build: Build) -> Outcome:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from glob import escape, glob
 from typing import Any
 
-from kubectl_ocpcheck.documents.on_disk import read_text
+from kubectl_ocpcheck.documents.on_disk import read_documents
 from kubectl_ocpcheck.documents.parse import parse_documents
 from kubectl_ocpcheck.model.fields import text_at
 from kubectl_ocpcheck.sources.files.rendering.builds import Build
@@ -38,16 +38,15 @@ def hide_values(message: str, build: Build) -> str:
 
 def _list_chart_values(build: Build) -> Iterator[str]:
     for path in glob(os.path.join(escape(build.folder), "**", "values.yaml"), recursive=True):
-        for document in parse_documents(read_text(path) or ""):
-            yield from _list_scalars(document.value)
+        yield from _list_scalars(read_documents(path))
 
 
 def _list_kustomize_values(build: Build) -> Iterator[str]:
     for location in build.needs.files:
-        for document in parse_documents(read_text(location) or ""):
-            is_plugin = text_at(document.value, "apiVersion") == "builtin"
-            if is_plugin or text_at(document.value, "kind") in _KINDS_WITH_SECRETS:
-                yield from _list_settings(document.value)
+        for document in read_documents(location):
+            is_plugin = text_at(document, "apiVersion") == "builtin"
+            if is_plugin or text_at(document, "kind") in _KINDS_WITH_SECRETS:
+                yield from _list_settings(document)
 
 
 def _list_settings(value: Any, field: str = "") -> Iterator[str]:
