@@ -141,9 +141,10 @@ def _group_present_by_fault(report: Report) -> _Present:
         cluster_id = cluster_ids.get(finding.run.source)
         # The earlier report may have named the object as another overlay builds it.
         copies = (finding, *finding.run.rendering.copies) if finding.run.rendering else (finding,)
-        for fault in {
+        faults = {
             FindingKey.of(each.rule.name, each.resource.id, each.pointer, cluster_id) for each in copies
-        }:
+        }
+        for fault in faults:
             groups[fault][finding.run.source if cluster_id else ""].append(finding)
     return groups
 

@@ -49,7 +49,8 @@ class WaiverIndex:
         """Each waiver that matches, whether or not it has expired."""
         origin = finding.resource.origin
         file = origin.file if origin else None
-        for name in {str(finding.resource.id), str(finding.manifest.id)}:
+        for resource in {finding.resource, finding.manifest}:  # they are one, unless it was rendered
+            name = str(resource.id)
             for waiver in self._find_candidates(name):
                 if waiver.matches(finding.rule.name, name, finding.found) and waiver.covers_file(file):
                     yield waiver

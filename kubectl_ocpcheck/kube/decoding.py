@@ -70,7 +70,6 @@ _decode_metadata_list = msgspec.json.Decoder(_WireList[_WireObject]).decode
 _decode_raw_list = msgspec.json.Decoder(_WireList[Raw]).decode
 # Given a type such as these, `msgspec.json.decode` would analyse it again on every call.
 _decode_text_map = msgspec.json.Decoder(dict[str, str] | None).decode
-_encode = msgspec.json.Encoder().encode
 _decode_references = msgspec.json.Decoder(list[_WireReference] | None).decode
 
 
@@ -208,7 +207,7 @@ def _share_annotations(annotations: dict[str, Raw], declared: DeclaredKeys) -> A
     selected = _select_declared(tuple(annotations), declared)
     if not selected:
         return None
-    text = _encode({key: annotations[key] for key in selected})
+    text = msgspec.json.encode({key: annotations[key] for key in selected})
     return _decode_annotations(text, declared, len(selected) < len(annotations))
 
 

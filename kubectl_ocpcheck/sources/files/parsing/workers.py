@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # these are slow to import, and small input does without them
 BATCH_BYTES = 1 << 20
 FEWEST_BATCHES = 4  # less is read faster than processes start
 _MOST_WORKERS = 4
+_BATCHES_PER_WORKER = 3
 LONG_BATCH_BYTES = 10_000_000  # one large export, which is a single unit of work
 _BYTES_PER_OPENING = 1000  # what a file costs beside its size
 _SECONDS_BETWEEN_HEALTH_CHECKS = 0.2
@@ -136,7 +137,7 @@ class _Pool:
     @property
     def is_full(self) -> bool:
         """Waiting batches keep the workers busy while this process reads one. More would waste memory."""
-        return len(self._in_flight) >= 3 * self._size
+        return len(self._in_flight) >= _BATCHES_PER_WORKER * self._size
 
     @property
     def unfinished(self) -> list[Batch]:
